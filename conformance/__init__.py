@@ -1,0 +1,1 @@
+"""Checks of a running server, which is seen only over HTTP."""

@@ -1,0 +1,1 @@
+"""One small function an operation, translating between an API and the runner."""

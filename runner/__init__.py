@@ -1,0 +1,1 @@
+"""Conversations and the agents behind them. Nothing here knows HTTP."""

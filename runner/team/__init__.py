@@ -1,0 +1,1 @@
+"""Agents described by a docker-agent team file."""

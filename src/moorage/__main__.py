@@ -1,0 +1,3 @@
+from moorage.server.cli import main
+
+raise SystemExit(main())
