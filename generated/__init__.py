@@ -1,1 +1,1 @@
-"""Models made from the specs by `tox -e generate`. Never edit them."""
+"""Types made from the specs by `tox -e generate`. Never edit them."""
