@@ -24,6 +24,10 @@ class Busy(RunnerError):
     """The conversation is in a turn, or waits for the answer to a question."""
 
 
+class Repeated(RunnerError):
+    """An automatic retry would run work a second time."""
+
+
 class Full(RunnerError):
     """A limit on agents or subscribers is reached; it may pass."""
 

@@ -35,6 +35,8 @@ class Text:
     """More of the reply. The pieces of one turn, joined, are the chat API's answer."""
 
     text: str
+    exact: bool = True
+    """It is the agent's own markdown, not read off a screen."""
 
 
 @dataclass(frozen=True, slots=True)
