@@ -1,0 +1,31 @@
+"""From launch to the first moment that a program takes a prompt."""
+
+from moorage.runner.events import View
+from moorage.runner.terminal.message import greeting
+from moorage.runner.terminal.rig import Rig
+from moorage.runner.terminal.stillness import Stillness
+
+_LOOK_AGAIN = 0.25
+_DIALOG_SETTLES = 0.15
+_ANIMATION = 3.0
+
+
+async def greet(rig: Rig) -> None:
+    console, watch = rig.console, rig.watch
+    stillness, shown = Stillness(console, rig.profile), ""
+    while True:
+        dialog = watch.dialog()
+        needed = _DIALOG_SETTLES if dialog else watch.start()
+        described = dialog or rig.profile.input or console.signals.state
+        left = stillness.lacking(needed, _ANIMATION if described else None)
+        text = greeting(console, rig.profile, None if watch.boxed else watch.prompt, dialog.height if dialog else 0)
+        if text != shown:
+            rig.emit(View(shown := text))
+        if left != 0:
+            # A program can begin to read without writing anything, so look again, ever less often.
+            await console.change(min(max(console.quiet / 4, 0.002), max(_LOOK_AGAIN, console.quiet / 30), left or 60))
+        elif dialog:
+            await rig.asking.ask(dialog, watch.dialog, lambda: False)
+            shown = ""
+        else:
+            return

@@ -1,0 +1,79 @@
+"""One turn's text as events: `View`s that replace each other, and `Text` that only grows."""
+
+import time
+from bisect import bisect_left
+
+from moorage.runner.events import Text, View
+from moorage.runner.terminal.profile import Profile
+from moorage.runner.transport import Emit
+
+_SHORTEST_GAP = 0.01
+_GAP_BY_COST = 10
+
+
+class Reply:
+    def __init__(self, profile: Profile, emit: Emit) -> None:
+        self._profile, self._emit = profile, emit
+        self._earlier = ""
+        """What the earlier lines of the prompt gave."""
+        self._view: str | None = None
+        self._said = ""
+        self._gap = ""
+        self._held: list[str] = []
+        self.shown_at = time.monotonic()
+        self.due = self.shown_at + _SHORTEST_GAP
+        """When the next view is worth its cost."""
+        self.exact = False
+        """The text comes from a source, not from the screen."""
+
+    def show(self, text: str, began: float, *, finished: int | None = None) -> None:
+        """`began` is when work on this view began. The first `finished` characters will not be redrawn."""
+        joined = self._joined(text)
+        if joined != (self._view or ""):
+            self._view = joined
+            self._emit(View(joined))
+        if finished is not None and not self.exact:
+            said = self._plain(joined[: len(joined) - len(text) + finished].rstrip())
+            if said.startswith(self._said):
+                self._say(said[len(self._said) :])
+                self._said = said
+        now = time.monotonic()
+        self.shown_at, self.due = began, now + max(_SHORTEST_GAP, (now - began) * _GAP_BY_COST)
+
+    def keep(self, text: str) -> None:
+        """One line of the prompt has been answered, and another follows."""
+        self._earlier = self._joined(text)
+
+    def quote(self, text: str) -> None:
+        """A whole message from the agent's source."""
+        self.exact = True
+        self._say(text)
+        self._gap = "\n\n"
+
+    def close(self, text: str, *, hold: bool = False) -> None:
+        """The message is complete; another may follow an answer. With `hold`, its text waits for the next call."""
+        joined = self._joined(text)
+        if joined != self._view and (joined or self._view or not self.exact):
+            self._emit(View(joined))
+        if hold:
+            self._held.append(joined)
+        elif not self.exact:
+            said, self._held = self._plain("\n\n".join(filter(None, [*self._held, joined]))), []
+            same = len(self._said)
+            if not said.startswith(self._said):  # Lines that were sent have been redrawn: go on from the first.
+                same = bisect_left(range(same), True, key=lambda size: not said.startswith(self._said[: size + 1]))
+                same, self._gap = said.rfind("\n", 0, same) + 1, "\n"
+            self._say(said[same:])
+            self._gap = "\n\n" if said else self._gap
+        self._earlier, self._view, self._said = "", None, ""
+
+    def _joined(self, text: str) -> str:
+        return f"{self._earlier}\n{text}" if self._earlier and text else self._earlier or text
+
+    def _plain(self, text: str) -> str:
+        return self._profile.margin.sub("", text) if self._profile.margin else text
+
+    def _say(self, text: str) -> None:
+        if text:
+            self._emit(Text(self._gap + text))
+            self._gap = ""

@@ -1,0 +1,91 @@
+"""What the kernel knows of whether a program waits for input. Only Linux tells more than the terminal's modes."""
+
+import contextlib
+import os
+import sys
+import termios
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from moorage.runner.terminal.pty import Pty
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    cooked: bool
+    """The kernel gathers whole lines."""
+    raw: bool
+    """The program takes even Ctrl-C as a key."""
+    echoes: bool
+    blocked: bool
+    """A thread sleeps in `read` on the terminal."""
+    stalled: bool
+    """It is the only thread, so nothing can happen until it gets input."""
+
+    @property
+    def editing(self) -> bool:
+        """The mode of a line editor, which holds it only while it wants a line."""
+        return not self.cooked and not self.raw
+
+    @property
+    def listening(self) -> bool:
+        return self.blocked or not self.cooked
+
+
+def stance(pty: Pty) -> Stance:
+    # A reader that has just been woken still counts as blocked, so look again once it is known to sleep.
+    stalled = _blocked(pty.slave) and _alone_and_asleep(pty.pid)
+    blocked = _blocked(pty.slave)
+    try:
+        flags = termios.tcgetattr(pty.slave)[3]
+    except termios.error:  # The terminal was hung up.
+        flags = termios.ICANON
+    cooked = bool(flags & termios.ICANON)
+    raw = not cooked and not flags & termios.ISIG
+    return Stance(cooked, raw, bool(flags & termios.ECHO), blocked, stalled and blocked)
+
+
+def polls(pty: Pty) -> bool | None:
+    """Whether a process may be waiting for the terminal in select, poll or epoll; None if that cannot be seen."""
+    if sys.platform != "linux":
+        return None
+    wanted = f" ino:{os.fstat(pty.slave).st_ino:x} sdev:{os.fstat(pty.slave).st_dev:x}"
+    try:
+        root = psutil.Process(pty.pid)
+        for process in (root, *root.children(recursive=True)):
+            folder = Path(f"/proc/{process.pid}")
+            channels = " ".join(path.read_text() for path in folder.glob("task/*/wchan"))
+            if any(name in channels for name in ("do_select", "poll_schedule", "do_sys_poll")):
+                return True
+            if any(wanted in path.read_text() for path in folder.glob("fdinfo/*")):
+                return True
+    except (OSError, psutil.Error):
+        return None
+    return False
+
+
+def _blocked(slave: int) -> bool:
+    # Readers of a terminal take turns, so a read of no bytes would have to wait only if another is under way.
+    try:
+        os.read(slave, 0)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _alone_and_asleep(pid: int) -> bool:
+    """Whether the process, or the last of a line of parents that wait for their only child, has one sleeping thread."""
+    with contextlib.suppress(OSError):
+        while True:
+            task = Path(f"/proc/{pid}/task/{pid}")
+            fields = (task / "stat").read_bytes().rpartition(b")")[2].split()
+            if (fields[0], fields[17]) != (b"S", b"1"):
+                return False
+            if not (children := (task / "children").read_bytes().split()):
+                return True
+            if len(children) > 1 or (task / "wchan").read_bytes() != b"do_wait":
+                return False
+            pid = int(children[0])
+    return False

@@ -1,0 +1,88 @@
+"""Which lines of an agent's transcript are the newest message."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from moorage.runner.terminal import layout
+from moorage.runner.terminal.echo import Echo, past_frame
+from moorage.runner.terminal.profile import Profile
+
+
+def without_chrome(text: str, profile: Profile) -> str:
+    for pattern in profile.chrome:
+        text = pattern.sub("", text)
+    return text
+
+
+def above_box(lines: Sequence[str], profile: Profile) -> Sequence[str]:
+    return lines[: layout.box(lines, profile)]
+
+
+class Transcript:
+    """`before` is what stood above the input box when the message began. `echo` is None if nothing was typed."""
+
+    def __init__(self, before: Sequence[str], echo: Echo | None, profile: Profile) -> None:
+        self._before = [line for line in before if line]
+        self._places: dict[str, list[int]] = {}
+        for place, line in enumerate(self._before):
+            self._places.setdefault(line, []).append(place)
+        self._echo, self._profile = echo, profile
+        self.floating: Sequence[str] = ()
+        """Lines that stood just above the box and no longer stand in their place: they move with it."""
+
+    def start(self, lines: Sequence[str], *, final: bool, full: bool) -> int | None:
+        """Where the message starts; None if that is no longer shown. A `full` screen has let old lines go."""
+        new, kept = self._align(lines)
+        left = self._before[kept:]
+        self.floating = left[-3:]
+        if self._echo is None:
+            return self._past_unknown_echo(lines, new)
+        # An old line that has changed hides older echoes from the alignment, and they may read the same.
+        echoes, older = self._echoes(lines, new), len(self._echoes(left, 0))
+        if len(echoes) > older:
+            return self._past(lines, echoes[older])
+        if full and final and (echoes := self._echoes(lines, 0)):
+            return self._past(lines, echoes[-1])
+        if (full and len(left) > 3) or (full and not kept):
+            return None
+        return self._past_unknown_echo(lines, new)
+
+    def _align(self, lines: Sequence[str]) -> tuple[int, int]:
+        """How many lines are old, and how far into the old transcript they reach."""
+        old = kept = 0
+        for index, line in enumerate(lines):
+            if not line:
+                continue
+            places = self._places.get(line, ())
+            if (found := bisect_left(places, kept)) < len(places):
+                if places[found] > kept and self._echo and self._echo.starts(line) and kept == len(self._before):
+                    break
+                old, kept = index + 1, places[found] + 1
+            elif kept >= len(self._before) - 3 or not self._resumes(lines, index, kept):
+                break
+        return old, kept
+
+    def _resumes(self, lines: Sequence[str], index: int, kept: int) -> bool:
+        """Whether old lines follow this one closely, so that it is an old line that has changed."""
+        if self._echo and self._echo.starts(lines[index]):
+            return False
+        return any(line in self._before[kept : kept + 6] for line in lines[index + 1 : index + 6] if line)
+
+    def _echoes(self, lines: Sequence[str], start: int) -> list[int]:
+        assert self._echo
+        marked = self._profile.echo
+        candidates = range(start, len(lines))
+        if marked and (found := [i for i in candidates if marked.match(lines[i]) and self._echo.starts(lines[i])]):
+            return found
+        first = next((i for i in candidates if self._echo.starts(lines[i])), None) if start or not marked else None
+        return [] if first is None else [first]
+
+    def _past(self, lines: Sequence[str], index: int) -> int:
+        assert self._echo
+        return past_frame(lines, max(self._echo.skip(lines, index), self._past_unknown_echo(lines, index)))
+
+    def _past_unknown_echo(self, lines: Sequence[str], index: int) -> int:
+        while index < len(lines) and not lines[index]:
+            index += 1
+        match = self._profile.echo and self._profile.echo.match("\n".join(lines[index:]))
+        return index + match[0].rstrip("\n").count("\n") + 1 if match else index
