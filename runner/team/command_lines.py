@@ -1,0 +1,52 @@
+"""What can be told of a shell command without running it. When in doubt, a command is neither single nor harmless."""
+
+import re
+import shlex
+from pathlib import PurePosixPath
+
+# A backslash or a comment can change where a quote ends, and each shell has its own rules for that.
+_SINGLE = re.compile(r"""(?:[^;&|<>()`$\\#'"\x00-\x1f]|\t|'[^']*+(?<!\\)'|"(?:[^"`$\\]|\\[^"\n])*+")*+""")
+_EXPANDS = re.compile(r"[*?\[\]{}~^!]|(?:^|\s)=")
+_BREAKS = re.compile(r"[;&|()`\n{}]")
+_LEAD_IN = re.compile(r"^(?:(?:\w+=\S*|!|if|then|else|elif|while|until|do|time|exec|command|env|nohup|xargs) )+")
+
+_READERS = {
+    ("pwd",): "",
+    ("ls",): r"-[1AFRSadhlrt]+",
+    ("cat",): r"-n",
+    ("head",): r"-[cn]?\d*",
+    ("tail",): r"-[cn]?\d*",
+    ("wc",): r"-[clmw]+",
+    ("grep",): r"-[EFHchilnovwx]+|-[ABC]\d+",
+    ("git", "status"): r"-[bs]+|--short|--porcelain|--branch",
+    ("git", "log"): r"-n?\d*|--oneline|--stat|--graph|--all",
+}
+"""Programs that only read the files that they are given, and the flags with which that holds."""
+
+
+def is_single(line: str) -> bool:
+    """One command, with no chaining, substitution or redirection."""
+    return bool(_SINGLE.fullmatch(line.strip()))
+
+
+def pieces(line: str) -> list[str]:
+    """Each command that the line may run, without the quotes, spacing or folder that would hide it from a rule."""
+    found = []
+    for piece in _BREAKS.split(re.sub(r"""\\\n|['"\\]""", "", line)):
+        if piece := " ".join(piece.split()):
+            program, space, rest = _LEAD_IN.sub("", piece).partition(" ")
+            found += [piece, PurePosixPath(program).name + space + rest]
+    return found
+
+
+def files_read(line: str) -> list[str] | None:
+    """Every word that may name a file, if the line does nothing but read those; else None."""
+    if not is_single(line) or _EXPANDS.search(line):
+        return None
+    words = shlex.split(line)
+    for program, flags in _READERS.items():
+        if tuple(words[: len(program)]) == program:
+            rest = words[len(program) :]
+            if all(re.fullmatch(flags, word) for word in rest if word.startswith("-")):
+                return [word for word in rest if not word.startswith("-")]
+    return None

@@ -1,0 +1,1 @@
+"""The tools that a team file can give its agents."""

@@ -1,0 +1,186 @@
+"""The `toolsets` of a team file, checked and with their variables filled in."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+
+from moorage.runner.documents import suggestion
+from moorage.runner.team import variables
+from moorage.runner.team.parts import Part, as_text
+from moorage.runner.team.providers import Choice, Models, web_address
+from moorage.runner.team.tools.tool import catalog, parameters
+
+_SHARED_KEYS = {"type", "tools", "instruction", "defer", "model", "toon"}
+_OWN_KEYS = {
+    "filesystem": {"ignore_vcs", "post_edit"},
+    "shell": {"env"},
+    "background_jobs": {"env"},
+    "script": {"env", "shell"},
+    "think": set(),
+    "todo": {"shared"},
+    "user_prompt": set(),
+    "memory": {"path"},
+    "fetch": {"timeout"},
+    "mcp": {"name", "command", "args", "version", "env", "working_dir", "remote", "ref", "config"},
+}
+_LACKING = {"a2a", "api", "background_agents", "lsp", "model_picker", "openapi", "rag", "tasks"}
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    command: str
+    description: str
+    parameters: dict[str, Any]
+    env: Mapping[str, str]
+    folder: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    """An MCP server: a program, an address, or a name in Docker's catalogue."""
+
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    command: tuple[str, ...] = ()
+    url: str = field(default="", repr=False)
+    sse: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    docker: str = ""
+    config: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Toolset:
+    type: str
+    options: Mapping[str, Any]
+    """As the file has them."""
+    models: tuple[Choice, ...] = ()
+    toon: re.Pattern[str] | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    scripts: Mapping[str, Script] = field(default_factory=dict)
+    server: Server | None = None
+    database: Path | None = None
+
+
+class Toolsets:
+    def __init__(self, root: Part, models: Models, directory: Path) -> None:
+        self._mcps, self._models, self._directory = root.part("mcps").named(), models, directory
+
+    def read(self, part: Part, type: str | None = None) -> Toolset | None:
+        type = type or part.get("type")
+        if type not in _OWN_KEYS:
+            if type in _LACKING:
+                part.fault(f"moorage does not support toolsets of type {type!r}", "type")
+            elif type is not None:
+                part.fault(f"unknown type {type!r}{suggestion(type, _OWN_KEYS)}", "type")
+            elif "type" not in part:
+                part.fault("'type' is missing")
+            return None
+        for key in part.data.keys() - _SHARED_KEYS - _OWN_KEYS[type]:
+            part.fault(f"a toolset of type {type!r} has no such option", key)
+        options = {key: value for key in part.data if (value := part.get(key)) is not None}
+        models = self._models.pool(part.get("model", ""), part, "model")
+        toolset = Toolset(type, options, models, _toon(part), part.each_expanded("env", variables.setting))
+        if type == "mcp":
+            return self._mcp(part, toolset)
+        if type == "script":
+            scripts = {name: self._script(name, tool, toolset.env) for name, tool in part.part("shell").named().items()}
+            toolset = replace(toolset, scripts=scripts)
+            if "shell" not in part:
+                part.fault("'shell' is missing")
+        elif type == "memory":
+            usual = Path(part.environment.get("HOME", self._directory), ".cagent/memory", part.document.path.stem)
+            toolset = replace(toolset, database=self._path(part, "path") if "path" in part else usual / "memory.db")
+        known = part.part("shell").data if type == "script" else catalog()[type]
+        for key in ("tools", "defer"):
+            for index, name in enumerate(names if isinstance(names := part.get(key), list) else ()):
+                if name not in known:
+                    part.fault(f"unknown tool {name!r}{suggestion(name, known)}", key, index)
+        return toolset
+
+    def _mcp(self, part: Part, toolset: Toolset) -> Toolset | None:
+        if sum(key in part for key in ("command", "remote", "ref")) != 1:
+            part.fault("an MCP toolset needs exactly one of 'command', 'remote' and 'ref'")
+            return None
+        server = Server(self._folder(part), toolset.env, config=part.get("config"))
+        ref, remote = part.get("ref", ""), part.part("remote")
+        if ref.startswith("docker:"):
+            program = self._program(part, "docker", "ref", server)
+            server = replace(server, command=(program,), docker=ref.removeprefix("docker:"))
+        elif ref:
+            return self._defined(part, ref, toolset)
+        elif remote.get("url"):
+            url, headers = remote.expanded("url", web_address), remote.each_expanded("headers", variables.required)
+            server = replace(server, url=url, headers=headers, sse=remote.get("transport_type") == "sse")
+        elif part.sound:
+            program = self._program(part, part.get("command", ""), "command", server)
+            server = replace(server, command=(program, *map(as_text, part.get("args", ()))))
+        return replace(toolset, server=server)
+
+    def _defined(self, part: Part, ref: str, own: Toolset) -> Toolset | None:
+        known = () if part.place[0] == "mcps" else self._mcps
+        if ref not in known:
+            part.fault(f"{ref!r} is neither docker:NAME nor a key of 'mcps'{suggestion(ref, known)}", "ref")
+            return None
+        if not (base := self.read(self._mcps[ref], "mcp")) or not base.server:
+            return None
+        server = replace(base.server, env={**base.env, **own.env}, config=part.get("config", base.server.config))
+        if "args" in part:
+            server = replace(server, command=(*server.command[:1], *map(as_text, part.get("args", ()))))
+        if "working_dir" in part:
+            server = replace(server, folder=self._folder(part))
+        options = {**base.options, **own.options}
+        return Toolset("mcp", options, own.models or base.models, own.toon or base.toon, server=server)
+
+    def _program(self, part: Part, name: str, key: str, server: Server) -> str:
+        search = server.env.get("PATH", part.environment.get("PATH"))
+        if not (found := shutil.which(server.folder / name if "/" in name else name, path=search)):
+            unlike = "; moorage does not install it from 'version'" if "version" in part else ""
+            part.fault(f"the program {name!r} was not found{unlike}", key)
+        return str(found or name)
+
+    def _script(self, name: str, part: Part, shared: Mapping[str, str]) -> Script:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+            part.fault("a tool's name is 1 to 64 letters, digits, _ and -")
+        env = {**shared, **part.each_expanded("env", variables.required)}
+        arguments = {name: {"type": "string", **arg.data} for name, arg in part.part("args").named().items()}
+        command, required = part.get("cmd", ""), part.get("required", list(arguments))
+        unquoted = re.sub(r"""("(?:[^"\\]|\\.)*+")|'[^']*+'|\\.""", lambda match: match[1] or "", command)
+        for used in set(re.findall(r"\$\{?+([A-Za-z_]\w*+)(?!:?[-=+])", unquoted)):
+            assigned = re.search(rf"\b{used}=|\b(for|read)\b[-\w ]* {used}\b", command)
+            if not (assigned or used in arguments or used in env or used in part.environment or used == "PWD"):
+                part.fault(f"${used} is neither in 'args' nor a variable{suggestion(used, arguments)}", "cmd")
+        for missing in set(required) - arguments.keys():
+            part.fault(f"{missing!r} is not in 'args'", "required")
+        schema = parameters(arguments, required)
+        check_schema(part, "args", schema)
+        return Script(command, part.get("description", f"Run: {command}"), schema, env, self._folder(part))
+
+    def _folder(self, part: Part) -> Path:
+        if not (folder := self._path(part, "working_dir")).is_dir() and "working_dir" in part:
+            part.fault(f"{folder} is not a folder", "working_dir")
+        return folder
+
+    def _path(self, part: Part, key: str) -> Path:
+        name = part.expanded(key, lambda text, env: variables.setting(re.sub(r"^~(?=/|$)", "${HOME}", text), env))
+        return self._directory / name
+
+
+def check_schema(part: Part, key: str, schema: dict[str, Any]) -> None:
+    try:
+        jsonschema_rs.validator_for(schema, offline=True)
+    except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
+        part.fault(f"not a valid JSON Schema: {error.message}", key)
+
+
+def _toon(part: Part) -> re.Pattern[str] | None:
+    try:
+        return re.compile("|".join(map(str.strip, text.split(",")))) if (text := part.get("toon")) else None
+    except re.error as error:
+        part.fault(f"not a regular expression: {error}", "toon")
+        return None
