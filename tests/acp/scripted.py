@@ -55,9 +55,9 @@ def send(**message):
 
 def request(method, **params):
     number = next(numbers)
-    answers[number] = queue.SimpleQueue()
+    answer = answers[number] = queue.SimpleQueue()
     send(id=number, method=method, params=params)
-    return answers[number]
+    return answer
 
 
 class Error(Exception):
@@ -284,7 +284,7 @@ def serve(message):
 
 for message in map(json.loads, sys.stdin.buffer):
     if "method" not in message:
-        answers.pop(message["id"]).put(message)
+        answers.pop(message["id"], queue.SimpleQueue()).put(message)  # Nobody waits after a `raw` request.
     elif message["method"] == "session/cancel":
         sessions[message["params"]["sessionId"]].cancelled.set()
     elif "id" in message:
