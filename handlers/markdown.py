@@ -1,18 +1,44 @@
 """Markdown as HTML that a page can show."""
 
 import asyncio
+import functools
+from collections.abc import Callable
 
 from moorage.generated import agentapi as api
 from moorage.handlers.call import Call
+from moorage.handlers.problems import Problem
+
+MOST_CHARACTERS = 400_000
+_TAGS = "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s strong table tbody td th thead tr ul"
 
 
 async def render_markdown(call: Call[api.MarkdownTexts]) -> api.RenderedMarkdown:
-    return {"html": await asyncio.to_thread(_render, call.body.get("texts", []))}
+    texts = call.body.get("texts", [])
+    if sum(map(len, texts)) > MOST_CHARACTERS:
+        raise Problem(413, f"The texts are limited to {MOST_CHARACTERS:,} characters in all.")
+    return {"html": await asyncio.to_thread(lambda: list(map(_renderer(), texts)))}
 
 
-def _render(texts: list[str]) -> list[str]:
+@functools.cache
+def _renderer() -> Callable[[str], str]:
     import nh3  # Only a server whose page is open pays for these.
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("js-default").disable("image")
-    return [nh3.clean(parser.render(text)) for text in texts]
+    # A link's definition would hide its text from the reader, and each use of it repeats its URL, however long.
+    parser = MarkdownIt("js-default", {"breaks": True}).disable(["image", "reference"])
+    cleaner = nh3.Cleaner(
+        tags=set(_TAGS.split()),
+        attributes={"*": set(), "a": {"href"}, "code": {"class"}, "ol": {"start"}, "td": {"align"}, "th": {"align"}},
+        url_schemes={"http", "https", "mailto"},
+        url_relative="deny",
+        set_tag_attribute_values={"a": {"target": "_blank"}},
+    )
+
+    def render(text: str) -> str:
+        tokens = parser.parse(text)
+        for token in tokens:
+            if style := token.attrs.get("style"):  # A cell's alignment. A strict page allows no style attribute.
+                token.attrs = {"align": str(style).removeprefix("text-align:")}
+        return cleaner.clean(parser.renderer.render(tokens, parser.options, {}))
+
+    return render

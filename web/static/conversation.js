@@ -1,0 +1,72 @@
+// One conversation's state, kept up to date from its activity stream.
+
+import { Stream } from "./stream.js";
+
+const EDITS = {
+  text: (message, { text, exact }) => Object.assign(message, { text: message.text + text, exact }),
+  view: (message, { keep, text }) => (message.view = firstLines(message.view ?? "", keep) + text),
+  note: (message, { text }) => (message.note = text),
+  thought: (message, { text }) => (message.thought += text),
+  tool_call: (message, { tool_call: call }) => message.tools.set(call.id, call),
+};
+
+export class Conversation {
+  /** "connecting", "open", "lost", or "missing" while no conversation has this name. */
+  link = "connecting";
+  /** Why the server refuses the stream, if it does. */
+  refusal = "";
+  status = "stable";
+  messages = [];
+  question = null;
+  /** The messages that changed since whoever draws them last emptied this. */
+  changed = new Set();
+  #onChange;
+
+  constructor(name, onChange) {
+    this.name = name;
+    this.#onChange = onChange;
+    this.stream = new Stream("subscribeActivity", name, this);
+  }
+
+  onLink(error) {
+    this.link = !error ? "open" : error.status === 404 ? "missing" : "lost";
+    this.refusal = this.link === "lost" && error.status ? error.message : "";
+    if (this.link === "missing") this.#replace({ status: "stable", messages: [], approvals: [], errors: [] });
+    this.#onChange();
+  }
+
+  onEvent(event, data) {
+    if (event in EDITS) {
+      EDITS[event](this.messages[data.message], data);
+      this.changed.add(this.messages[data.message]);
+    } else if (event === "snapshot") this.#replace(data);
+    else if (event === "message") this.messages[data.id] = adopt(data);
+    else if (event === "question") this.question = data;
+    else if (event === "answered") this.question = null;
+    else if (event === "failure") this.#fail(data);
+    else if (event === "status") this.status = data.status;
+    this.#onChange();
+  }
+
+  #replace({ status, messages, approvals, errors }) {
+    Object.assign(this, { status, messages: messages.map(adopt), question: approvals[0] ?? null });
+    for (const error of errors) this.#fail(error);
+  }
+
+  /** An error is shown under the message that was the last when it happened. */
+  #fail({ message: text, time }) {
+    const message = this.messages.findLast((each) => Date.parse(each.time) <= Date.parse(time)) ?? this.messages[0];
+    message.errors.push(text);
+    this.changed.add(message);
+  }
+}
+
+function adopt({ tool_calls: calls, ...message }) {
+  return { ...message, tools: new Map(calls.map((call) => [call.id, call])), errors: [] };
+}
+
+function firstLines(text, count) {
+  let end = 0;
+  while (count--) end = text.indexOf("\n", end) + 1;
+  return text.slice(0, end);
+}
