@@ -11,7 +11,7 @@ LONGEST_DETAIL = 4000
 LONGEST_QUESTION = 100_000
 
 _ENDINGS: Mapping[str, Literal["done", "failed"]] = {"completed": "done", "failed": "failed"}
-_FIELDS = ("title", "status", "content", "rawInput")
+_FIELDS = ("title", "kind", "status", "content", "rawInput")
 
 
 class Tools:
@@ -69,8 +69,8 @@ def _detail(call: Mapping[str, Any]) -> str:
             does.insert(0, command)
         case arguments if arguments and not does:
             does.append(as_json(arguments))
-        case _ if not does and len(title := str(call.get("title"))) > LONGEST_TITLE:
-            does.append(title)
+        case _ if not does and call.get("kind") == "execute" and call.get("title"):
+            does.append(str(call["title"]))  # The command is nowhere else, and a title may be cut short.
     return "\n".join(does + says)
 
 

@@ -27,6 +27,7 @@ from moorage.runner.transport import Emit, Workplace
 
 START_PATIENCE = 120.0
 _CANCEL_AGAIN = 0.5
+_SESSION_LOST = RequestError.resource_not_found().code
 _log = logging.getLogger(__name__)
 
 
@@ -130,6 +131,8 @@ class AcpTransport:
             reply.finish(failed=True, counted=False)
         except RequestError as error:
             reply.finish(failed=True, counted=False)
+            if error.code == _SESSION_LOST:  # An adapter can outlive the program that held its session.
+                self._exit(f"The agent has lost its session: {explain(error)}.")
             self._end_turn(Failure(explain(error, self._session.logins)))
         else:
             result = result if isinstance(result, dict) else {}

@@ -14,6 +14,7 @@ tool TITLE [N]    a tool call that ends, with N bytes out    usage IN OUT   coun
 ask TITLE[,TITLE] ask for permission, all at once; says for each `allowed`, `always`, `denied` or `cancelled`
 stop REASON       end with that stop reason                  error TEXT     end with a JSON-RPC error
 login             end with the error "auth required"         exit CODE      write to stderr, and exit
+forget            end with the error "not found", as for a lost session
 daemon            leave a child in its own session, and say its pid
 stderr N          write N bytes there                        raw TEXT       write that line to stdout
 update JSON       send that session update                   call METHOD    call the client; says the error's code
@@ -194,6 +195,9 @@ class Turn:
 
     def do_login(self, _):
         raise Error(-32000, "Authentication required")
+
+    def do_forget(self, _):
+        raise Error(-32002, "Resource not found")
 
     def do_exit(self, code):
         print("the scripted agent gives up", file=sys.stderr, flush=True)

@@ -118,7 +118,7 @@ def opencode(model, home, work):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{model.url}/v1", "apiKey": KEY},
-        "models": {"m1": {"name": "m1"}},
+        "models": {"m1": {"name": "m1", "modalities": {"input": ["text", "image"], "output": ["text"]}}},
     }
     settings = {"model": "lab/m1", "share": "disabled", "permission": {"bash": "ask"}, "provider": {"lab": provider}}
     write(home / ".config/opencode/opencode.json", settings)
