@@ -136,10 +136,6 @@ class ApprovalList(TypedDict):
     approvals: list[Approval]
 
 
-class ApprovalDecision(TypedDict):
-    decision: Literal["allow", "deny"]
-
-
 class ConversationSummary(TypedDict):
     id: str
     anonymous: bool
@@ -246,3 +242,10 @@ class MarkdownTexts(TypedDict):
 
 class RenderedMarkdown(TypedDict):
     html: list[str]
+
+
+Decision: TypeAlias = Literal["allow", "deny"]
+
+
+class ApprovalDecision(TypedDict):
+    decision: Decision

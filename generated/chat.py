@@ -1,6 +1,6 @@
 """Made from specs/chat.json by `tox -e generate`. Do not edit."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 
 class Model(TypedDict):
@@ -15,17 +15,6 @@ class ModelsResponse(TypedDict):
     data: list[Model]
 
 
-class ImageUrl(TypedDict):
-    url: str
-    detail: NotRequired[Literal["auto", "low", "high"] | None]
-
-
-class ContentPart(TypedDict):
-    type: Literal["text", "image_url"]
-    text: NotRequired[str | None]
-    image_url: NotRequired[ImageUrl | None]
-
-
 class Function(TypedDict):
     name: str
     arguments: NotRequired[str | None]
@@ -38,53 +27,10 @@ class ToolCallReference(TypedDict):
     function: Function
 
 
-class ChatCompletionMessage(TypedDict):
-    role: Literal["system", "user", "assistant", "tool", "developer"]
-    content: NotRequired[str | list[ContentPart] | None]
-    name: NotRequired[str | None]
-    tool_call_id: NotRequired[str | None]
-    tool_calls: NotRequired[list[ToolCallReference] | None]
-    reasoning_content: NotRequired[str | None]
-
-
-class StreamOptions(TypedDict):
-    include_usage: NotRequired[bool | None]
-
-
-class ChatCompletionRequest(TypedDict):
-    model: NotRequired[str | None]
-    messages: list[ChatCompletionMessage]
-    stream: NotRequired[bool | None]
-    stream_options: NotRequired[StreamOptions | None]
-    temperature: NotRequired[float | None]
-    top_p: NotRequired[float | None]
-    max_tokens: NotRequired[int | None]
-    stop: NotRequired[str | list[str] | None]
-    max_completion_tokens: NotRequired[int | None]
-    user: NotRequired[str | None]
-    n: NotRequired[int | None]
-    tool_choice: NotRequired[Literal["auto", "none"] | None]
-
-
-class ChatCompletionChoice(TypedDict):
-    index: int
-    message: ChatCompletionMessage
-    finish_reason: NotRequired[Literal["stop", "tool_calls", "error", "length"]]
-
-
 class ChatCompletionUsage(TypedDict):
     prompt_tokens: NotRequired[int]
     completion_tokens: NotRequired[int]
     total_tokens: NotRequired[int]
-
-
-class ChatCompletionResponse(TypedDict):
-    id: str
-    object: NotRequired[Literal["chat.completion"]]
-    created: int
-    model: str
-    choices: list[ChatCompletionChoice]
-    usage: NotRequired[ChatCompletionUsage]
 
 
 class ChatCompletionDelta(TypedDict):
@@ -93,10 +39,43 @@ class ChatCompletionDelta(TypedDict):
     reasoning_content: NotRequired[str]
 
 
+class Health(TypedDict):
+    status: NotRequired[Literal["ok"]]
+
+
+FinishReason: TypeAlias = Literal["stop", "tool_calls", "error", "length"]
+
+
+ToolChoice: TypeAlias = Literal["auto", "none"]
+
+
+class StreamOptions(TypedDict):
+    include_usage: NotRequired[bool | None]
+
+
+ImageDetail: TypeAlias = Literal["auto", "low", "high"]
+
+
+class ChatError(TypedDict):
+    message: str
+    type: Literal["invalid_request_error", "internal_error"]
+    code: NotRequired[str]
+    param: NotRequired[str]
+
+
+TextContent: TypeAlias = str
+
+
+StopText: TypeAlias = str
+
+
+StopTexts: TypeAlias = list[str]
+
+
 class ChatCompletionChunkChoice(TypedDict):
     index: int
     delta: ChatCompletionDelta
-    finish_reason: NotRequired[Literal["stop", "tool_calls", "error", "length"] | None]
+    finish_reason: NotRequired[FinishReason | None]
 
 
 class ChatCompletionChunk(TypedDict):
@@ -108,16 +87,58 @@ class ChatCompletionChunk(TypedDict):
     usage: NotRequired[ChatCompletionUsage]
 
 
-class Error(TypedDict):
-    message: str
-    type: Literal["invalid_request_error", "internal_error"]
-    code: NotRequired[str]
-    param: NotRequired[str]
-
-
 class ErrorResponse(TypedDict):
-    error: Error
+    error: ChatError
 
 
-class Health(TypedDict):
-    status: NotRequired[Literal["ok"]]
+class ImageUrl(TypedDict):
+    url: str
+    detail: NotRequired[ImageDetail | None]
+
+
+class ContentPart(TypedDict):
+    type: Literal["text", "image_url"]
+    text: NotRequired[str | None]
+    image_url: NotRequired[ImageUrl | None]
+
+
+ContentParts: TypeAlias = list[ContentPart]
+
+
+class ChatCompletionMessage(TypedDict):
+    role: Literal["system", "user", "assistant", "tool", "developer"]
+    content: NotRequired[TextContent | ContentParts | None]
+    name: NotRequired[str | None]
+    tool_call_id: NotRequired[str | None]
+    tool_calls: NotRequired[list[ToolCallReference] | None]
+    reasoning_content: NotRequired[str | None]
+
+
+class ChatCompletionRequest(TypedDict):
+    model: NotRequired[str | None]
+    messages: list[ChatCompletionMessage]
+    stream: NotRequired[bool | None]
+    stream_options: NotRequired[StreamOptions | None]
+    temperature: NotRequired[float | None]
+    top_p: NotRequired[float | None]
+    max_tokens: NotRequired[int | None]
+    stop: NotRequired[StopText | StopTexts | None]
+    max_completion_tokens: NotRequired[int | None]
+    user: NotRequired[str | None]
+    n: NotRequired[int | None]
+    tool_choice: NotRequired[ToolChoice | None]
+
+
+class ChatCompletionChoice(TypedDict):
+    index: int
+    message: ChatCompletionMessage
+    finish_reason: NotRequired[FinishReason]
+
+
+class ChatCompletionResponse(TypedDict):
+    id: str
+    object: NotRequired[Literal["chat.completion"]]
+    created: int
+    model: str
+    choices: list[ChatCompletionChoice]
+    usage: NotRequired[ChatCompletionUsage]

@@ -50,7 +50,7 @@ class Problem(Exception):
         return 400 if self.status in (415, 422) else self.status
 
     def for_chat(self) -> chat.ErrorResponse:
-        error = chat.Error(
+        error = chat.ChatError(
             message=self.detail,
             type="invalid_request_error" if self.status < 500 else "internal_error",
             code=re.sub(r"\W", "_", HTTPStatus(self.chat_status).phrase.lower()),

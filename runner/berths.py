@@ -5,7 +5,7 @@ import logging
 import time
 from typing import Protocol
 
-from moorage.runner.errors import Full
+from moorage.runner.errors import Full, NotReady
 from moorage.runner.journal import Bell
 from moorage.runner.transport import Transport
 
@@ -25,6 +25,7 @@ class Berths:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.taken = 0
+        self.closed = False
         self._waiting = 0
         self._closing: set[asyncio.Task[None]] = set()
         self._idle: tuple[dict[Idler, None], ...] = ({}, {}, {})
@@ -42,7 +43,7 @@ class Berths:
 
     def take_spare(self) -> bool:
         """Take a berth only if nobody else could want it now."""
-        free = self.taken + self._waiting < self.capacity
+        free = not self.closed and self.taken + self._waiting < self.capacity
         self.taken += free
         return free
 
@@ -59,6 +60,8 @@ class Berths:
                 sure = len(self._closing) >= self._waiting
                 if not await self._bell.wait(None if sure else deadline - time.monotonic()):
                     raise Full(f"All {self.capacity} agents are in use. Try again, or raise --max-agents.")
+            if self.closed:
+                raise NotReady("The server is shutting down.")
             self.taken += 1
         finally:
             self._waiting -= 1

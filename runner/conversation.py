@@ -1,20 +1,21 @@
 """One context with one agent, one turn at a time."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import replace
+import functools
+import time
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from moorage.runner import events
 from moorage.runner.berths import Berths
-from moorage.runner.errors import Busy, NotFound, NotReady, Refused, RunnerError, StorageError, TurnFailed
+from moorage.runner.errors import Busy, NotFound, NotReady, Refused, RunnerError, TurnFailed
 from moorage.runner.events import Decision, Option
 from moorage.runner.history import Context
-from moorage.runner.log import Answered, Ended, Log, Message, Outcome, Status, StatusChanged
+from moorage.runner.log import Answered, Log, Message, Outcome, Status, StatusChanged
 from moorage.runner.mooring import Mooring
-from moorage.runner.prompts import Prompt, Said
+from moorage.runner.prompts import Prompt
 from moorage.runner.questions import Approval
-from moorage.runner.rope import Rope
+from moorage.runner.record import Record
 from moorage.runner.transport import Agent, Launch
 from moorage.runner.turn import LONGEST_REPLY, Turn
 
@@ -28,7 +29,7 @@ class Home(Protocol):
     agent: Agent
     berths: Berths
 
-    def save(self, conversation: "Conversation", *new: Message) -> None: ...
+    def save(self, conversation: "Conversation", new: Sequence[Message]) -> None: ...
 
     def changed(self, conversation: "Conversation") -> None: ...
 
@@ -38,10 +39,10 @@ class Home(Protocol):
 
 
 class Conversation:
-    def __init__(self, id: str, home: Home, context: Context, log: Log | None = None) -> None:
-        self.id, self.context, self.log = id, context, log or Log()
-        self.named = self.closed = False
-        self.first_launch = False
+    def __init__(self, id: str, home: Home, context: Context, log: Log) -> None:
+        self.id, self.context, self.log = id, context, log
+        self.named = self.closed = self.first_launch = False
+        self.record = Record(context, log, functools.partial(home.save, self))
         self.mooring = Mooring(home.agent, home.berths, self._receive)
         self.turn: Turn | None = None
         """The newest, under way or not."""
@@ -96,7 +97,7 @@ class Conversation:
                 if mooring.transport or not resuming:  # A session that cannot be resumed is forgotten by now.
                     break
             if self.closed:
-                raise NotFound(f"The conversation {self.id!r} was ended.")
+                raise NotReady(f"The conversation {self.id!r} was ended while its agent started.")
             self.refuse_if_busy(turn)
             self._begin(turn)
 
@@ -134,12 +135,6 @@ class Conversation:
         self._lose_agent("The agent was ended.")
         self.settle()
 
-    def recover(self, why: str) -> None:
-        """Fail the turn that a stored conversation was in."""
-        self.turn = Turn(None, unattended=bool(self.context.pending), fingerprint=self.context.pending or b"")
-        self.turn.error, self.turn.delivered = TurnFailed(why), True
-        self._finish(self.turn, "failed")
-
     def close(self) -> None:
         self.closed = True
         self.rest()
@@ -173,33 +168,18 @@ class Conversation:
             self.settle()
 
     def _begin(self, turn: Turn) -> None:
-        mooring, context, prompt = self.mooring, self.context, turn.prompt
-        if not (mooring.transport and mooring.ready and prompt):
+        mooring = self.mooring
+        if not (mooring.transport and mooring.ready and turn.prompt):
             raise NotReady(mooring.last_words)
-        system = prompt.system or context.system
-        if not mooring.informed and self._home.agent.converses:
-            prompt = replace(prompt, system=system, history=tuple(context.history))
-        elif system == context.system:
-            prompt = replace(prompt, system="")
+        prompt = self.record.briefed(turn.prompt, informed=mooring.informed or not self._home.agent.converses)
         mooring.transport.check(prompt)
-        context.pending = turn.fingerprint
-        try:
-            self._hear(prompt.text)
-        except StorageError:
-            context.pending = None
-            raise
-        self.turn, mooring.informed, context.system = turn, True, system
+        self.record.open_turn(prompt, turn.fingerprint)
+        self.turn, mooring.informed, turn.began = turn, True, time.monotonic()
         mooring.transport.send(prompt)
-
-    def _hear(self, text: str) -> None:
-        """Log a user's message, but only once it is stored."""
-        message = Message(len(self.log.messages), "user", Rope(text))
-        self._home.save(self, message)
-        self.log.add(message)
 
     def _answer(self, answer: Option | str, words: str) -> None:
         assert self.mooring.transport, "a question closes with its agent"
-        self._hear(words)
+        self.record.hear(words)
         self._close_question()
         self.mooring.transport.answer(answer)
         self.settle()
@@ -225,7 +205,7 @@ class Conversation:
                 self._ready(event)
             case events.Session():
                 self.context.session = event.id
-                self._save()
+                self.record.save()
             case events.Began() if not turn:
                 self.log.seal()
                 self.turn = Turn(None)
@@ -239,8 +219,7 @@ class Conversation:
             case events.End() if turn:
                 self._finish(turn, event.reason)
             case events.Failure() if turn:
-                turn.error = turn.error or TurnFailed(event.message)
-                self._finish(turn, "failed")
+                self._finish(turn, "failed", event.message or "The agent gave no cause.")
             case events.Exit():
                 self._exit(event)
         self.settle()
@@ -261,21 +240,16 @@ class Conversation:
         self.mooring.ready = True
         self.mooring.informed = event.resumed
         if not self._home.agent.converses and (self.context.history or self.turn):
-            self.context.history = []
-            self.log.seal()
-            self.log.note("[The program was started again, and remembers nothing from before.]")
+            self.record.forget()
 
     def _ask(self, approval: Approval, turn: Turn | None) -> None:
-        question = approval.question
-        decision = self._home.agent.standing_answer if question.kind == "permission" else None
-        if decision == "allow" and not any(option.decision == "allow" for option in question.options):
-            decision = None
-        if turn and turn.unattended and question.kind == "setup":
+        if turn and turn.unattended and approval.question.kind == "setup":
             self.interrupt(self._dialog(approval))
             return
+        decision = approval.standing(self._home.agent.standing_answer)
         if turn and turn.unattended and (turn.side_job or not decision):
             decision = "deny"
-            turn.denied.append(question.title)
+            turn.denied.append(approval.question.title)
         if decision and self.mooring.transport:
             if self.log.messages[-1].view is not None:
                 self.log.seal()
@@ -286,35 +260,17 @@ class Conversation:
         self.approval = approval
         self.log.note(str(approval))
         self.log.journal.add(approval)
-        self._save()
+        self.record.save()
 
     def _dialog(self, approval: Approval) -> NotReady:
         shown = self.mooring.screen() or f"\n{approval}"
         return NotReady(f"The agent shows a dialog for a person to answer, on the page or by `moorage attach`.{shown}")
 
-    def _finish(self, turn: Turn, outcome: Outcome) -> None:
-        context = self.context
+    def _finish(self, turn: Turn, outcome: Outcome, failure: str | None = None) -> None:
+        turn.error = turn.error or (TurnFailed(failure) if failure else None)
         self._close_question()
         self.mooring.reprieve()
-        turn.close_text()
-        self.log.current()  # A turn ends with a message of the agent's, even an empty one.
-        kept, context.pending = len(context.history), None
-        if outcome == "interrupted" and turn.unattended and not (turn.stopped or turn.denied):
-            turn.error = turn.error or TurnFailed("The turn was interrupted.")  # Half a reply must not look whole.
-        if not turn.error:
-            if turn.prompt:
-                context.history += Said("user", turn.prompt.text, turn.prompt.images), Said("assistant", str(turn.text))
-            try:
-                self._home.save(self)
-            except StorageError as error:
-                turn.error = TurnFailed(f"The reply is not stored. {error}")
-                del context.history[kept:]
-        if turn.error:
-            context.spoiled |= turn.unattended
-            self.log.note(f"[The turn failed. {turn.error}]")
-            self.log.report(str(turn.error))
-            self._save()
-        self.log.journal.add(Ended(turn.end(outcome)))
+        self.record.close_turn(turn, outcome)
         self._home.finished(turn)
 
     def _exit(self, event: events.Exit) -> None:
@@ -333,13 +289,7 @@ class Conversation:
 
     def _lose_agent(self, why: str) -> None:
         if turn := self.working:
-            turn.error = turn.error or TurnFailed(why)
-            self._finish(turn, "failed")
+            self._finish(turn, "failed", why)
         self._close_question()
         self.mooring.last_words = why
         self.mooring.cast_off()
-
-    def _save(self) -> None:
-        """Store what nobody waits on; the next save that is waited on makes up for a failure."""
-        with contextlib.suppress(StorageError):
-            self._home.save(self)

@@ -111,14 +111,8 @@ class Document:
             mapping.pop(key, None)
 
     def _place(self, error: jsonschema_rs.ValidationError) -> list[str | int]:
-        """The validator gives a key made of digits as a number."""
-        place, value = [], self.data
-        for step in error.instance_path:
-            if isinstance(value, dict) and step not in value:
-                step = next(key for key in value if key.lstrip("+0") == str(step).lstrip("0"))
-            place.append(step)
-            value = value[step]
-        return place
+        places = list(_readings(self.data, error.instance_path))
+        return places[0] if len(places) == 1 else next(p for p in places if _at(self.data, p) == error.instance)
 
     def _explain(self, error: jsonschema_rs.ValidationError) -> str:
         details, found = error.kind.as_dict(), _shown(error.instance)
@@ -153,6 +147,23 @@ def _causes(errors: Iterable[jsonschema_rs.ValidationError]) -> Iterator[jsonsch
             if branch and not any(_wanted_types(cause) and len(cause.instance_path) == depth for cause in branch)
         ]
         yield from _causes(min(fitting, key=len)) if fitting else [error]
+
+
+def _readings(value: Any, path: Place) -> Iterator[list[str | int]]:
+    """The places that a path of the validator's may mean: it drops empty keys, and turns keys of digits into numbers."""
+    if not path:
+        yield []
+    keys: list[str | int] = []
+    if path and isinstance(value, list) and isinstance(path[0], int):
+        keys = [path[0]] * (path[0] < len(value))
+    elif path and isinstance(value, dict) and isinstance(path[0], int):
+        keys = [key for key in value if key and key.lstrip("+0") == str(path[0]).lstrip("0")]
+    elif path and isinstance(value, dict) and path[0] in value:
+        keys = [path[0]]
+    for key in keys:
+        yield from ([key, *rest] for rest in _readings(value[key], path[1:]))
+    if isinstance(value, dict) and "" in value:
+        yield from (["", *rest] for rest in _readings(value[""], path))
 
 
 def _wanted_types(error: jsonschema_rs.ValidationError) -> list[str]:

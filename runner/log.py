@@ -90,16 +90,20 @@ Entry: TypeAlias = Edit | Approval | Answered | Usage | Ended | StatusChanged | 
 class Log:
     """Only the last message ever changes."""
 
-    def __init__(self, messages: list[Message] | None = None) -> None:
-        self.messages = messages or [Message(0, "agent")]
+    def __init__(self) -> None:
+        self.messages = [Message(0, "agent")]
         self.errors: deque[Error] = deque(maxlen=20)
         self.journal: Journal[Entry] = Journal()
-        self._sealed = bool(messages)
+        self._sealed = False
 
     @property
     def blank(self) -> bool:
         """It holds at most a greeting that the agent may still write."""
         return len(self.messages) == 1 and not self._sealed
+
+    def restore(self, messages: list[Message]) -> None:
+        """Take over the messages of an earlier server, before anyone reads."""
+        self.messages, self._sealed = messages, True
 
     def add(self, message: Message) -> None:
         self.messages.append(message)

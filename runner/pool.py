@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from moorage.runner.berths import Berths
@@ -17,7 +17,6 @@ from moorage.runner.transport import Agent
 from moorage.runner.turn import Turn
 
 LONGEST_NAME = 256
-CUT_OFF = "The server stopped during this turn, and did not run it again."
 _SPARE, _ANONYMOUS, _NAMED = range(3)
 
 
@@ -45,7 +44,7 @@ class Pool:
         self._spares: dict[str, Conversation] = {}
         self._expiries: dict[Conversation, asyncio.TimerHandle] = {}
         self._restock: asyncio.TimerHandle | None = None
-        self._closed = self._stocking = False
+        self._stocking = False
         self._open_default()
 
     def __iter__(self) -> Iterator[Conversation]:
@@ -119,13 +118,13 @@ class Pool:
             spare.launch()
 
     async def close(self) -> None:
-        self._closed = True
+        self.berths.closed = True
         for conversation in [*self, *self._spares.values()]:
             conversation.close()
         await self.berths.drain()
         await self.agent.close()
 
-    def save(self, conversation: Conversation, *new: Message) -> None:
+    def save(self, conversation: Conversation, new: Sequence[Message] = ()) -> None:
         if self.store and self._named.get(conversation.id) is conversation:
             self.store.save(conversation.id, conversation.context, conversation.log.messages, new)
 
@@ -175,11 +174,11 @@ class Pool:
         return self._blank(model)
 
     def _blank(self, model: str) -> Conversation:
-        return Conversation(f"anonymous-{secrets.token_hex(8)}", self, Context(model))
+        return Conversation(f"anonymous-{secrets.token_hex(8)}", self, Context(model), Log())
 
     def _add_spare(self) -> None:
         self._restock = None
-        wanted = not self._closed and len(self._spares) < self.limits.spares
+        wanted = len(self._spares) < self.limits.spares
         if wanted and all(spare.mooring.ready for spare in self._spares.values()):
             self.probe()
 
@@ -199,9 +198,9 @@ class Pool:
         context, messages = stored
         if context.model not in self.agent.models:
             context.model = self.agent.models[0]
-        conversation = self._register(Conversation(name, self, context, Log(messages)), name)
-        if context.pending is not None:
-            conversation.recover(CUT_OFF)
+        conversation = self._register(Conversation(name, self, context, Log()), name)
+        conversation.log.restore(messages)
+        conversation.turn = conversation.record.recover()
         self._trim(conversation)
         return conversation
 

@@ -24,6 +24,11 @@ class Approval:
         options = (f"{number}. {option.label}" for number, option in enumerate(self.question.options, 1))
         return "\n".join(filter(None, [self.question.title, self.question.detail, *options]))
 
+    def standing(self, answer: Decision | None) -> Decision | None:
+        """A safety mode's answer, if it applies: it never settles a login or trust dialog, nor grants an "always"."""
+        possible = answer == "deny" or any(option.decision == answer for option in self.question.options)
+        return answer if self.question.kind == "permission" and possible else None
+
     def decided(self, decision: Decision) -> Option | Decision:
         for option in self.question.options:
             if option.decision == decision:

@@ -102,9 +102,9 @@ class Turn:
     def _before_stop(self, text: str) -> str:
         """What can be released, holding back an end that may be the start of a stop sequence."""
         text, self._held = self._held + text, ""
-        if found := [at for stop in self._stops if (at := text.find(stop)) >= 0]:
+        if found := [(at + len(stop), at) for stop in self._stops if (at := text.find(stop)) >= 0]:
             self.stopped = True
-            return text[: min(found)]
+            return text[: min(found)[1]]  # The first to end, as if the text had come letter by letter.
         for start in range(max(0, len(text) - max(map(len, self._stops)) + 1), len(text)):
             if any(stop.startswith(text[start:]) for stop in self._stops):
                 text, self._held = text[:start], text[start:]

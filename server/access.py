@@ -4,6 +4,7 @@ import argparse
 import ipaddress
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ class Port:
     host: str
     number: int
     guard: Guard
+    origins: Sequence[str]
 
 
 def key(flags: argparse.Namespace) -> str | None:
@@ -60,7 +62,8 @@ def ports(flags: argparse.Namespace, specs: dict[str, Spec], *, keyed: bool, as_
         own = f"[{host}]" if ":" in host else host.lower()
         hosts = listed or (["*"] if keyed else [*_LOOPBACK, *([] if host in ("0.0.0.0", "::") else [own])])
         flag, texts = origins[name]
-        opened.append(Port(specs[name], host, number, Guard(hosts, [_origin(flag, text) for text in texts], flag)))
+        guard = Guard(hosts, [_origin(flag, text) for text in texts], flag)
+        opened.append(Port(specs[name], host, number, guard, texts))
     return opened
 
 

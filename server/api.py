@@ -32,7 +32,7 @@ class Api:
 
     def serve(self, spec: Spec) -> None:
         """Route new requests by this spec."""
-        view = _CheckedSpecification(copy.deepcopy(spec.legacy))
+        view = _CheckedSpecification(copy.deepcopy(spec.legacy))  # type: ignore[no-untyped-call]
         options = {"base_path": spec.base_path, "resolver": Resolver(resolve)}
         operations = _Operations(self._unknown)
         operations.add_api(view, spec=spec, service=self._service, terms=self._terms, **options)

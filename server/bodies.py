@@ -38,12 +38,14 @@ def parse_json(data: bytes) -> Any:
         raise Problem(400, f"The body is not JSON: {error}.", [("body", error.msg)]) from error
 
 
-async def parse_form(headers: Headers, data: bytes) -> dict[str, Upload | str]:
+async def parse_form(content_type: str, data: bytes) -> dict[str, Upload | str]:
     async def stream() -> AsyncGenerator[bytes, None]:
         yield data
 
     try:
-        form = await MultiPartParser(headers, stream(), max_files=8, max_fields=64).parse()
+        form = await MultiPartParser(
+            Headers({"content-type": content_type}), stream(), max_files=8, max_fields=64
+        ).parse()
     except (MultiPartException, ValueError) as error:
         raise Problem(400, f"The body is not multipart form data: {error}", [("body", str(error))]) from error
     try:
@@ -67,7 +69,11 @@ def validate(validator: jsonschema_rs.Draft202012Validator, value: Any, location
 def deepest(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:
     """Of the alternatives that a value fits none of, the fault of the one that it came nearest to."""
     causes = [deepest(cause) for branch in getattr(error.kind, "context", ()) for cause in branch]
-    causes = [cause for cause in causes if getattr(cause.kind, "property", None) != "$ref"]
+    here = [cause for cause in causes if cause.instance_path == error.instance_path]
+    other_kinds = [
+        cause for cause in here if hasattr(cause.kind, "types") or getattr(cause.kind, "property", "") == "$ref"
+    ]
+    causes = [cause for cause in causes if cause not in other_kinds]
     nearest = max(causes, key=lambda cause: len(cause.instance_path), default=error)
     return nearest if len(causes) == 1 or len(nearest.instance_path) > len(error.instance_path) else error
 

@@ -15,7 +15,6 @@ import psutil
 from moorage.runner import statefile
 from moorage.runner.conversation import DEFAULT
 from moorage.runner.errors import SetupError
-from moorage.runner.log import Log
 from moorage.runner.pool import Pool
 from moorage.runner.prompts import Prompt
 
@@ -54,7 +53,7 @@ class Opening:
         self._prompt = self._loaded.initial_prompt
         default = pool.find(DEFAULT)
         if self._loaded.messages and default.log.blank:
-            default.log = Log(self._loaded.messages)
+            default.log.restore(self._loaded.messages)
         self._offer(flags.initial_prompt or self._prompt)
         if not flags.initial_prompt and sys.stdin and not sys.stdin.isatty():
             # A thread, since the event loop cannot wait on a file, and whoever holds the pipe may never close it.

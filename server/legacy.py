@@ -1,8 +1,9 @@
 """An OpenAPI 3.1 document as 3.0, which Connexion and older generators need."""
 
-import orjson
+import contextlib
+import copy
 
-from moorage.server.schemas import Json, objects
+from moorage.server.schemas import Json, follow, objects
 
 _UNKNOWN = (
     *("contentEncoding", "contentMediaType", "contentSchema", "prefixItems", "patternProperties", "propertyNames"),
@@ -12,16 +13,16 @@ _UNKNOWN = (
 
 
 def legacy_view(document: Json) -> Json:
-    view: Json = orjson.loads(orjson.dumps(document))
+    view = copy.deepcopy(document)
     view["openapi"] = "3.0.3"
     for _, node in objects(view):
-        _lower(node)
+        _lower(node, document)
     if isinstance(info := view.get("info"), dict) and "summary" in info:
         info["x-summary"] = info.pop("summary")
     return view
 
 
-def _lower(node: Json) -> None:
+def _lower(node: Json, document: Json) -> None:
     for keyword in node.keys() & _UNKNOWN:
         node[f"x-{keyword}"] = node.pop(keyword)
     if "const" in node:
@@ -36,9 +37,11 @@ def _lower(node: Json) -> None:
     for choice in ("oneOf", "anyOf"):
         if isinstance(node.get(choice), list) and {"type": "null"} in node[choice]:
             node[choice].remove({"type": "null"})
-            if node[choice] and "type" in node[choice][0]:  # In 3.0, `nullable` counts only beside a type.
-                node[choice][0]["nullable"] = True
             node["nullable"] = True
+            with contextlib.suppress(LookupError, TypeError):  # In 3.0, `nullable` counts only beside a type.
+                first = node[choice][0] = copy.deepcopy(follow(document, node[choice][0])[0])
+                first["nullable"] = True
+                first["enum"] = [*first["enum"], None]
     if isinstance(types := node.get("type"), list):
         del node["type"]
         kinds = [{"type": kind} | ({"nullable": True} if "null" in types else {}) for kind in types if kind != "null"]

@@ -104,7 +104,8 @@ class Operation:
         return values
 
     async def _read_body(self, headers: Headers, receive: Receive) -> Any:
-        kind = headers.get("content-type", next(iter(self._schemas))).partition(";")[0].strip().lower()
+        content_type = headers.get("content-type", next(iter(self._schemas)))
+        kind = content_type.partition(";")[0].strip().lower()
         if kind not in self._schemas:
             wanted = " or ".join(self._schemas)
             raise Problem(415, f"Send the body as Content-Type: {wanted}.", [("header.Content-Type", "is not taken")])
@@ -117,7 +118,7 @@ class Operation:
             body = bodies.parse_json(data)
             bodies.validate(validator, body, "body")
         else:
-            body = await bodies.parse_form(headers, data)
+            body = await bodies.parse_form(content_type, data)
             texts = {
                 name: part if isinstance(part, str) else part.data.decode("latin-1") for name, part in body.items()
             }

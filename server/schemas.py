@@ -79,6 +79,9 @@ def filler(document: Json, node: Any, *, request: bool, within: frozenset[str] =
             (missing[name],) = given(field)
         if fill_child := filler(document, child, request=request, within=within):
             inner[name] = fill_child
+    choices = [choice for choice in schema.get("oneOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        return filler(document, choices[0], request=request, within=within)
     fill_item = filler(document, schema["items"], request=request, within=within) if "items" in schema else None
 
     def fill(value: Any) -> None:

@@ -26,6 +26,7 @@ from moorage.server import access, agents, dropin, listener, logs, reloading, sp
 from moorage.server.api import Api
 from moorage.server.edge import Edge
 from moorage.server.operation import Terms
+from moorage.web.pages import Pages
 
 _DESCRIPTORS = 16384
 
@@ -73,7 +74,7 @@ async def _serve(flags: argparse.Namespace, ports: list[access.Port], terms: Ter
         pool.on_exit = exited
         for port, socket in zip(ports, sockets, strict=True):
             api = Api(port.spec, service, terms)
-            await stack.enter_async_context(listener.listening(Edge(api, api, port.guard), socket))
+            await stack.enter_async_context(listener.listening(_application(api, port, flags), socket))
             if flags.reload:
                 stack.callback(asyncio.create_task(reloading.watch(api)).cancel)
         stack.push_async_callback(pool.close)
@@ -102,6 +103,17 @@ def _open_service(flags: argparse.Namespace, terms: Terms, stack: contextlib.Asy
         agent, Limits(capacity, flags.max_idle_runtimes, flags.conversations_max, flags.conversation_ttl), store
     )
     return Service(pool, Chats(pool, flags.request_timeout), workplace.uploads, Metrics(pool), flags.heartbeat)
+
+
+def _application(api: Api, port: access.Port, flags: argparse.Namespace) -> Edge:
+    pages = Pages(
+        api,
+        document=lambda: api.spec.document,
+        base_path=lambda: api.spec.base_path,
+        chat_base_path=flags.chat_base_path if port.spec.name == "agentapi" else None,
+        frame_origins=port.origins,
+    )
+    return Edge(pages, api, port.guard)
 
 
 def _announce(pool: Pool, urls: dict[spec.Spec, str], terms: Terms) -> None:
