@@ -134,4 +134,5 @@ def serving(*arguments, key=None, ports=ANY_PORTS, program=MOORAGE, cwd=None, en
                 process.wait(20)
             finally:
                 process.kill()
-        assert "Traceback (most recent call last)" not in log.read_text(), log.read_text()
+        _, traceback, rest = log.read_text().partition("Traceback (most recent call last)")
+        assert not traceback, rest[:6000]
