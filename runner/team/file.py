@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from importlib import resources
 from pathlib import Path
 
 import yaml
@@ -42,7 +41,7 @@ class Team:
 
 def read_team(path: Path, workplace: Workplace, only: str | None) -> Team:
     """Raises `SetupError` with every fault. Keys and programs are needed only for what a served agent can reach."""
-    document = Document(path, yaml.load(resources.read_text(__package__, "schema.yaml"), yaml.CSafeLoader))
+    document = Document(path, yaml.load(Path(__file__).with_name("schema.yaml").read_bytes(), yaml.CSafeLoader))
     environment = workplace.environment
     root = Part(document, environment, (), document.data if isinstance(document.data, dict) else {})
     root.refuse("rag", "skills", "budget", "budgets", "flavors", "evaluators")

@@ -38,14 +38,14 @@ class Guest:
         self._agent = bench.team.harnesses[member.name, bench.policy.mode]
         self._transport: Transport | None = None
         self._gone = False
-        self._heard, self._instructed = 0, 0
+        self._heard, self._instructed = 0, ""
         self._say: Callable[[str], None] | None = None
         self._outcome: asyncio.Future[Event] | None = None
         self._asking: asyncio.Task[None] | None = None
         self._closing: asyncio.Future[None] | None = None
         self._tag = next(bench.numbers)
 
-    async def answer(self, messages: list[ModelMessage], system: list[str], say: Callable[[str], None]) -> bool:
+    async def answer(self, messages: list[ModelMessage], system: str, say: Callable[[str], None]) -> bool:
         pieces: list[str] = []
 
         def hear(text: str) -> None:
@@ -58,8 +58,8 @@ class Guest:
             transport = self._transport or await self._start()
             unheard = list(context.as_said(messages[self._heard :]))
             last = max(index for index, said in enumerate(unheard) if said.role == "user")
-            told = [*context.instructions(self._member, self._bench.team), *system]
-            instructions = "\n\n".join(filter(None, told[self._instructed :]))
+            told = "\n\n".join(filter(None, [*context.instructions(self._member, self._bench.team), system]))
+            instructions = "" if told == self._instructed else told
             prompt = Prompt(unheard[last].text, unheard[last].images, instructions, tuple(unheard[:last]), literal=True)
             transport.check(prompt)
             self._say = hear
@@ -74,7 +74,7 @@ class Guest:
             self._say = None
             if pieces:
                 messages.append(context.as_message(Said("assistant", "".join(pieces))))
-        self._heard, self._instructed = len(messages), len(told)
+        self._heard, self._instructed = len(messages), told
         return end == End()
 
     async def close(self) -> None:
@@ -86,7 +86,7 @@ class Guest:
         self._bench.closers.discard(self.close)
 
     async def _start(self) -> Transport:
-        self._gone, self._heard, self._instructed = False, 0, 0
+        self._gone, self._heard, self._instructed = False, 0, ""
         self._transport = transport = self._agent.launch(Launch(self._agent.models[0]), self._on)
         self._bench.closers.add(self.close)
         waiting = self._wait()

@@ -43,7 +43,7 @@ def _agent(command: list[str], workplace: Workplace, type: str | None, *, acp: b
     if acp:
         from moorage.runner.acp.agent import AcpAgent
 
-        return AcpAgent(command, workplace, type=type)
+        return AcpAgent(command, workplace, type=type or "custom")
     from moorage.runner.terminal.agent import TerminalAgent
 
     return TerminalAgent(command, workplace, type=type)

@@ -24,15 +24,15 @@ class Provider(NamedTuple):
 
 PROVIDERS = {
     "anthropic": Provider(
-        "anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",), "claude-sonnet-4-5"
+        "anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",), "claude-sonnet-5-5"
     ),
-    "openai": Provider("chat", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "gpt-5-mini"),
+    "openai": Provider("chat", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "gpt-5.6-terra"),
     "google": Provider(
         "google",
         "https://generativelanguage.googleapis.com",
         "GOOGLE_GEMINI_BASE_URL",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-        "gemini-2.5-flash",
+        "gemini-3.8-flash",
     ),
     "mistral": Provider(
         "chat", "https://api.mistral.ai/v1", "MISTRAL_BASE_URL", ("MISTRAL_API_KEY",), "mistral-small-latest"
@@ -42,7 +42,7 @@ PROVIDERS = {
         "",
         "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
         ("AWS_BEARER_TOKEN_BEDROCK",),
-        "global.anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "global.anthropic.claude-sonnet-5-5",
     ),
     "azure": Provider("chat", "", "AZURE_OPENAI_ENDPOINT", ("AZURE_API_KEY",)),
     "dmr": Provider("chat", "http://127.0.0.1:12434", "MODEL_RUNNER_HOST"),

@@ -17,13 +17,15 @@ def model_settings(choice: Choice, profile: Mapping[str, Any], sampling: Samplin
     asked = {"temperature": sampling.temperature, "top_p": sampling.top_p, "max_tokens": sampling.max_tokens}
     settings = {key: choice.settings[key] for key in _AS_THEY_ARE if key in choice.settings}
     settings |= {key: value for key, value in asked.items() if value is not None}
-    if sampling.stop:
+    if sampling.stop and choice.api != "responses":  # That API has no such setting; the conversation cuts the reply.
         settings["stop_sequences"] = list(sampling.stop)
     budget = choice.settings.get("thinking_budget")
     if choice.api == "anthropic" or (choice.api == "bedrock" and "claude" in choice.model):
         _claude(settings, choice, profile, sampling)
     elif choice.api == "google" and isinstance(budget, int):
         settings["google_thinking_config"] = {"thinking_budget": budget, "include_thoughts": budget != 0}
+    elif choice.api == "chat" and choice.provider not in ("openai", "azure") and isinstance(_effort(budget or 0), str):
+        settings["openai_reasoning_effort"] = _effort(budget or 0)  # Nothing tells which of its models can think.
     elif budget is not None:
         settings["thinking"] = _effort(budget)
     return cast(ModelSettings, settings)
@@ -41,17 +43,17 @@ def _claude(settings: dict[str, Any], choice: Choice, profile: Mapping[str, Any]
     """Claude cannot both think and sample, and thinks out of `max_tokens`. The request wins, then the file's budget."""
     budget = choice.settings.get("thinking_budget")
     samples = sampling.temperature is not None or sampling.top_p is not None
+    adaptive = profile.get("anthropic_supports_adaptive_thinking") or profile.get("bedrock_supports_adaptive_thinking")
     if budget is None:  # docker-agent's default, where nothing speaks against it.
         if choice.api != "anthropic" or not profile.get("supports_thinking") or {"temperature", "top_p"} & {*settings}:
             return
-        budget = 8192
+        budget = "adaptive" if adaptive else 8192
     tokens = max(budget, 1024) if isinstance(budget, int) and budget > 0 else _CLAUDE_BUDGETS.get(str(budget), 8192)
     if not _effort(budget) or samples or settings.get("max_tokens", tokens + 1) <= tokens:
         settings["thinking"] = False
         return
     settings.pop("temperature", None)
     settings.pop("top_p", None)
-    adaptive = profile.get("anthropic_supports_adaptive_thinking") or profile.get("bedrock_supports_adaptive_thinking")
     if adaptive and (isinstance(budget, str) or budget < 0 or profile.get("anthropic_disallows_budget_thinking")):
         settings["thinking"] = _effort(budget)
         return

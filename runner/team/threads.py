@@ -26,7 +26,7 @@ class Thread:
     def __init__(self, member: Member, kits: Mapping[str, Kit], bench: Bench, depth: int = 0) -> None:
         self.member = member
         self.messages: list[ModelMessage] = []
-        self.system: list[str] = []
+        self.system = ""
         self._kits, self._bench, self._depth = kits, bench, depth
         self._guest: Guest | None = None
         self._next: Member | None = None

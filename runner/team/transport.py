@@ -35,8 +35,7 @@ class TeamTransport:
 
     def send(self, prompt: Prompt) -> None:
         thread = self._thread
-        if prompt.system and prompt.system not in thread.system:
-            thread.system.append(prompt.system)
+        thread.system = prompt.system or thread.system
         for said in (*(s for s in prompt.history if s.text or s.images), Said("user", prompt.text, prompt.images)):
             if said.role == "user":
                 said = replace(said, text=thread.member.expand(said.text, self._bench.team.workplace.environment))

@@ -51,11 +51,11 @@ class Work:
         self._output: dict[str, Any] | None = member.options.get("structured_output")
         self._repeats: tuple[list[tuple[str, str]], int] = ([], 0)
 
-    async def run(self, system: list[str], team_tools: list[Tool], handed_off: Callable[[], bool]) -> bool:
+    async def run(self, system: str, team_tools: list[Tool], handed_off: Callable[[], bool]) -> bool:
         """Work until the model answers or hands off. The result is False if a limit cut it short."""
         member = self._member
         choice = usual = random.choice(member.models)
-        sections = [*context.instructions(member, self._bench.team), *self._kit.instructions(), *system]
+        sections = [*context.instructions(member, self._bench.team), *self._kit.instructions(), system]
         instructions = "\n\n".join(filter(None, map(str.strip, sections)))
         limit, rounds = member.options.get("max_iterations"), 0
         while not handed_off():

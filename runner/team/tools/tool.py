@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import jsonschema_rs
@@ -51,7 +51,7 @@ class Tool:
 
 @functools.cache
 def catalog() -> Mapping[str, Mapping[str, Any]]:
-    entries: dict[str, Any] = yaml.load(resources.read_text(__package__, "catalog.yaml"), yaml.CSafeLoader)
+    entries: dict[str, Any] = yaml.load(Path(__file__).with_name("catalog.yaml").read_bytes(), yaml.CSafeLoader)
     return entries
 
 
