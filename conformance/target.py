@@ -1,0 +1,129 @@
+"""One API of the server under test. Every request passes here, and so past the rules of harmlessness."""
+
+import copy
+import secrets
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import requests
+
+from moorage.conformance import documents
+from moorage.conformance.documents import Json, Operation
+from moorage.conformance.findings import CannotStart, Skip
+from moorage.conformance.harmless import HELLO, Rules
+from moorage.conformance.judge import Judge
+from moorage.conformance.wire import Event, Exchange, body_of
+
+NAME = "X-Conversation-Id"
+OURS_ONLY = "a moorage addition, which this server does not claim"
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    key: str | None = None
+    unsafe: bool = False
+    patience: float = 120
+
+
+class Target:
+    def __init__(self, api: str, url: str, document: Json, terms: Terms, *, own: bool = False) -> None:
+        """Our own demo is held to the whole document. Any other server says in its own whether it is."""
+        self.api, self.url, self.terms = api, url.rstrip("/"), terms
+        self.conversation = _new_name()
+        self.known = documents.operations(document)
+        self.rules = Rules(document)
+        self.extended = own or documents.claims_additions(self._peek("getOpenapi"))
+        view = document if self.extended else documents.contract(document)
+        self.document = view if terms.key else documents.keyless(view)
+        self.operations = documents.operations(self.document)
+        self.judge = Judge(self.document)
+        self._peek("listModels")
+        self.demo = own or (self.extended and "moorage's demo agent" in str(self._peek("get-messages"))[:200])
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.terms.key}"} if self.terms.key else {}
+
+    def elsewhere(self) -> "Target":
+        """The same server, in a new conversation."""
+        other = copy.copy(self)
+        other.conversation = _new_name()
+        return other
+
+    def operation(self, id: str) -> Operation:
+        if id not in self.operations:
+            raise Skip(OURS_ONLY if id in self.known else f"the spec in use has no {id}")
+        return self.operations[id]
+
+    def send(self, operation: Operation, request: requests.PreparedRequest) -> Exchange:
+        if not self.terms.unsafe and (why := self.rules.objection(operation, str(request.method), body_of(request))):
+            raise Skip(why)
+        return Exchange(request, self.terms.key, self.terms.patience)
+
+    def prepare(
+        self, id: str, headers: Mapping[str, str | None] = {}, *, item: str = "none", **body: Any
+    ) -> requests.PreparedRequest:
+        """With the key, and in this run's own conversation where there can be several. A header of None is left out."""
+        operation = self.operation(id)
+        named = {NAME: self.conversation} if NAME.lower() in operation.headers else {}
+        sent = {name: value for name, value in {**self.credentials, **named, **headers}.items() if value is not None}
+        url = self.url + operation.path.replace("{id}", quote(item, safe=""))
+        return requests.Request(operation.method, url, sent, **body).prepare()
+
+    def call(self, id: str, *statuses: int, headers: Mapping[str, str | None] = {}, **body: Any) -> Exchange:
+        """The answer, once it has one of the statuses, if any are given, and fits the document."""
+        return self.judged(id, self.send(self.operation(id), self.prepare(id, headers, **body)), *statuses)
+
+    def judged(self, id: str, exchange: Exchange, *statuses: int) -> Exchange:
+        if statuses and exchange.status not in statuses:
+            exchange.close()
+            raise exchange.fault(f"status {' or '.join(map(str, statuses))}")
+        if not exchange.streams and (
+            wrong := self.judge.answer(self.operation(id), exchange.status, exchange.headers, bytes(exchange.content))
+        ):
+            raise exchange.fault(f"an answer that fits the spec ({wrong})")
+        return exchange
+
+    def events(self, id: str, exchange: Exchange) -> Iterator[Event]:
+        if not exchange.streams:
+            raise exchange.fault("an event stream")
+        for event in exchange.events():
+            if wrong := self.judge.event(self.operation(id), event):
+                raise exchange.fault(f"an event that fits the spec ({wrong})", event)
+            yield event
+
+    def say(self, text: str, *statuses: int) -> Exchange:
+        return self.call("post-message", *statuses, json={"content": text, "type": "user"})
+
+    def settle(self, headers: Mapping[str, str | None] = {}) -> bool:
+        """Wait until the agent is `stable`. False if the conversation has not begun."""
+        deadline, pause = time.monotonic() + self.terms.patience, 0.005
+        while (exchange := self.call("get-status", 200, 404, headers=headers)).status == 200:
+            if exchange.body["status"] == "stable":
+                return True
+            if time.monotonic() > deadline:
+                raise exchange.fault(f"`stable` within {self.terms.patience:g} s (see --timeout)")
+            time.sleep(pause := min(pause * 1.5, 0.1))
+        return False
+
+    def ready(self) -> None:
+        """See that this run's conversation exists, and is idle."""
+        if not self.settle():
+            self.say(HELLO, 200)
+            self.settle()
+
+    def _peek(self, id: str) -> Any:
+        if not (operation := self.known.get(id)):
+            return None
+        request = requests.Request("GET", self.url + operation.path, self.credentials).prepare()
+        with self.send(operation, request) as exchange:
+            if exchange.status == 401 and operation.keyed:
+                raise CannotStart(f"{request.url} answers 401. Give its key with --api-key or --api-key-env.")
+            return exchange.body
+
+
+def _new_name() -> str:
+    return f"conform-{secrets.token_hex(4)}"
