@@ -7,7 +7,7 @@ const root = new URL(dataset.api, location.href).href.replace(/\/$/, "");
 const operations = JSON.parse(dataset.operations);
 
 /** The server said no. */
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;
@@ -16,7 +16,7 @@ export class Refusal extends Error {
 
 /** Gives a good response, or throws. `name` is the conversation; behind a balancer it also picks the machine. */
 export async function request(operation, { name, id, body, headers = {}, signal } = {}) {
-  if (!operations[operation]) throw new Refusal(501, `This server's spec has no operation ${operation}.`);
+  if (!operations[operation]) throw new Refusal(400, `This server's spec has no operation ${operation}.`);
   const [method, path] = operations[operation];
   if (name) headers = { ...headers, "X-Conversation-Id": name };
   if (body && !(body instanceof FormData)) {
@@ -42,4 +42,8 @@ export async function request(operation, { name, id, body, headers = {}, signal 
 
 export const call = async (operation, options) => (await request(operation, options)).json();
 
-export const send = (name, type, content) => call("post-message", { name, body: { type, content } });
+/** The first message starts a conversation, so whoever waits for one hears of it by the document's `sent` event. */
+export async function send(name, type, content) {
+  await call("post-message", { name, body: { type, content } });
+  document.dispatchEvent(new Event("sent"));
+}

@@ -44,15 +44,14 @@ function showWork() {
 
 form.onsubmit = async (event) => {
   event.preventDefault();
-  const [target, text] = [conversation, draft.value];
+  const [name, text] = [conversation.name, draft.value];
   if (!text.trim() || uploads || sending) return;
   sending = true;
   draft.value = "";
   showWork();
   scrollToEnd();
-  const sent = await attempt(() => send(target.name, "user", text));
-  if (!sent) editDraft(target.name, (typed) => (typed ? `${text}\n${typed}` : text));
-  else if (target === conversation && target.link !== "open") target.stream.restart();
+  const sent = await attempt(() => send(name, "user", text));
+  if (!sent) editDraft(name, (typed) => (typed ? `${text}\n${typed}` : text));
   sending = false;
   showWork();
 };

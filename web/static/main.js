@@ -27,7 +27,7 @@ const draw = eachFrame(() => {
   byId("status").dataset.state = byId("log").dataset.state = state;
   document.title = `${LABELS[state]} · ${name} · moorage`;
   byId("end").disabled = link === "missing";
-  const blank = link === "missing" || (messages.length === 1 && state === "ready" && isBlank(messages[0]));
+  const blank = link === "missing" || (messages.length === 1 && status === "stable" && isBlank(messages[0]));
   setText(byId("empty"), refusal || (blank ? "Send a message to begin." : ""));
   drawLog(conversation);
   drawQuestion(conversation);
@@ -35,7 +35,7 @@ const draw = eachFrame(() => {
   noticeChanges();
 });
 
-const isBlank = ({ text, view, note, errors }) => !(text || view || note || errors.length);
+const isBlank = ({ text, view, thought, note, errors }) => !(text || view || thought || note || errors.length);
 
 /** Some changes of this conversation show in the list too, so they are not left to its next reading. */
 function noticeChanges() {
@@ -55,10 +55,18 @@ function toggleTerminal(wanted) {
   showTerminal(hasTerminal && wanted ? conversation.name : null);
 }
 
+function nameInUrl() {
+  const fragment = location.hash.slice(1);
+  try {
+    return decodeURIComponent(fragment);
+  } catch {
+    return fragment; // Typed by hand, with a bare percent sign.
+  }
+}
+
 function openNamed() {
   conversation?.stream.close();
-  const name = new URLSearchParams(`name=${location.hash.slice(1).replace(/[&+]/g, encodeURIComponent)}`).get("name");
-  conversation = new Conversation(name || "default", draw);
+  conversation = new Conversation(nameInUrl() || "default", draw);
   clearTrouble();
   toggleTerminal(wantsTerminal);
   draw();

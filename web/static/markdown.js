@@ -29,8 +29,7 @@ export function forgetMarkdown(node) {
 async function work() {
   working = true;
   await null; // Lets the caller ask for all its texts first.
-  while (wanted.size) {
-    const batch = nextBatch();
+  for (let batch; (batch = nextBatch()).length; ) {
     const began = performance.now();
     try {
       const texts = batch.map(([, text]) => text);
@@ -48,9 +47,9 @@ async function work() {
 }
 
 function nextBatch() {
+  for (const node of wanted.keys()) if (!node.isConnected) wanted.delete(node);
   let room = LONGEST;
-  const fits = ([node, text]) => (node.isConnected ? (room -= text.length) >= 0 : !wanted.delete(node));
-  return [...wanted].slice(0, MOST_TEXTS).filter(fits);
+  return [...wanted].slice(0, MOST_TEXTS).filter(([, text]) => (room -= text.length) >= 0);
 }
 
 function fill(node, text, html) {
@@ -65,5 +64,5 @@ function fill(node, text, html) {
 function showPlain(node, text, error) {
   node.textContent = wanted.get(node);
   node.classList.remove("rendered");
-  if (error.status && wanted.get(node) === text) wanted.delete(node);
+  if (error.status < 500 && wanted.get(node) === text) wanted.delete(node);
 }

@@ -5,6 +5,7 @@ import { codeLines, reveal } from "./code.js";
 import { button, byId, element } from "./dom.js";
 import { attempt } from "./trouble.js";
 
+const FEW_LINES = 5;
 const HEADINGS = { permission: "Asks for permission", setup: "Needs setting up", input: "Asks you" };
 
 const card = byId("question");
@@ -33,8 +34,10 @@ function parts(name, { id, kind, title, detail, options }) {
     const all = element("div", { className: "actions" }, ...choices);
     if (choices.length) actions.append(element("details", {}, element("summary", {}, "All options"), all));
   } else actions.append(...choices);
+  // The end of a long command may lie out of sight.
+  const lines = detail.split("\n").length;
   return [
-    element("small", {}, HEADINGS[kind] ?? kind),
+    element("small", {}, HEADINGS[kind], lines > FEW_LINES ? ` · ${lines} lines` : ""),
     element("h2", {}, reveal(title)),
     detail ? element("pre", { tabIndex: 0 }, codeLines(detail)) : "",
     actions,

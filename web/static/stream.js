@@ -13,6 +13,7 @@ export class Stream {
   #lastId = "";
   #connection = null;
   #timer = 0;
+  /** How long it waits before the next try; 0 while it has a connection. */
   #wait = 0;
 
   constructor(operation, name, listener) {
@@ -20,17 +21,21 @@ export class Stream {
     this.#name = name;
     this.#listener = listener;
     // A browser has six connections to a host for all its tabs, so a hidden tab gives its own back.
-    document.addEventListener("visibilitychange", this.restart);
-    this.restart();
+    document.addEventListener("visibilitychange", this.#restart);
+    document.addEventListener("sent", this.#hurry);
+    this.#restart();
   }
 
-  restart = () => {
+  #hurry = () => this.#wait && this.#restart();
+
+  #restart = () => {
     this.#hangUp();
     if (!document.hidden) this.#connect();
   };
 
   close() {
-    document.removeEventListener("visibilitychange", this.restart);
+    document.removeEventListener("visibilitychange", this.#restart);
+    document.removeEventListener("sent", this.#hurry);
     this.#hangUp();
   }
 
@@ -41,7 +46,7 @@ export class Stream {
 
   #restartIn(milliseconds) {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(this.restart, milliseconds);
+    this.#timer = setTimeout(this.#restart, milliseconds);
   }
 
   async #connect() {
@@ -63,6 +68,7 @@ export class Stream {
       throw new Error("The stream ended.");
     } catch (error) {
       if (signal.aborted) return;
+      if (error.status === 404) this.#lastId = ""; // The listener forgets all, so there is nothing to resume.
       this.#listener.onLink(error);
       this.#wait = Math.min(this.#wait * 2 || 125, LONGEST_WAIT);
       this.#restartIn(this.#wait);

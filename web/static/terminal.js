@@ -7,6 +7,7 @@ import { styledRow } from "./sgr.js";
 import { Stream } from "./stream.js";
 import { attempt } from "./trouble.js";
 
+const LONGEST_GAP = 4;
 /** What a phone's keyboard lacks. */
 const KEYPAD = {
   Esc: { key: "Escape" },
@@ -56,8 +57,9 @@ class Session {
     for (const [index, text] of this.#changed) if (index < height) nodes[index].replaceWith(styledRow(text));
     for (const node of nodes.slice(height)) node.replaceChildren();
     this.#changed.clear();
+    const shown = closeGaps(cursor?.row);
     keyboard.classList.toggle("unseen", !cursor);
-    keyboard.style.setProperty("--row", cursor?.row ?? Math.max(count - 1, 0));
+    keyboard.style.setProperty("--row", cursor ? shown.indexOf(cursor.row) : Math.max(shown.length - 1, 0));
     keyboard.style.setProperty("--column", cursor?.column ?? 0);
     byId("asleep").hidden = count > 0;
   });
@@ -76,6 +78,19 @@ class Session {
     } while (this.#unsent);
     this.#sending = false;
   }
+}
+
+/** A full-screen program puts hundreds of empty rows between its text and its prompt. Gives the rows that stay. */
+function closeGaps(cursorRow) {
+  const shown = [];
+  let [before, repeats] = [null, 0];
+  [...rows.children].forEach((node, index) => {
+    const text = node.textContent;
+    [before, repeats] = [text, text === before ? repeats + 1 : 0];
+    node.hidden = repeats >= LONGEST_GAP && index !== cursorRow && !/[\p{L}\p{N}]/u.test(text);
+    if (!node.hidden) shown.push(index);
+  });
+  return shown;
 }
 
 /** Shows the terminal of the named conversation, or none for null. */
