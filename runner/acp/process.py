@@ -15,19 +15,18 @@ from moorage.runner.family import Family
 LONGEST_LINE = 64 << 20
 _LAST_WORDS = 2000
 _LINGER = 0.5
+_EXIT_PATIENCE = 2.0
 
 
 class Process(asyncio.SubprocessProtocol):
     """The SDK's own stdio transport has no bound on a line, and answers an agent's stray prints with errors."""
 
     def __init__(self) -> None:
-        loop = asyncio.get_running_loop()
-        self.gone: asyncio.Future[None] = loop.create_future()
-        """Done when no more messages will come."""
+        self._gone = False
         self._reaped = asyncio.Event()
         self._family = Family()
         self._process: asyncio.SubprocessTransport | None = None
-        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()  # Emptied between any two reads of the pipe.
+        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._partial = bytearray()
         self._last_words = b""
         self._overflowed = False
@@ -73,7 +72,7 @@ class Process(asyncio.SubprocessProtocol):
             self._input.write(orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE))
 
     async def receive(self) -> dict[str, Any] | None:
-        while (line := await self._lines.get()) is not None:
+        while (line := await self._next_line()) is not None:
             with contextlib.suppress(ValueError, RecursionError):
                 # orjson refuses half a surrogate pair, which agents in JavaScript send when they cut a string.
                 message = json.loads(line.decode("utf-8-sig", "replace"))
@@ -88,12 +87,15 @@ class Process(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
         self._input = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
+        self._output = cast(asyncio.ReadTransport, self._process.get_pipe_transport(1))
         self._family.adopt(self._process.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
             self._overhear(data)
-        elif not self.gone.done():
+        elif not self._gone:
+            if not self._lines.empty():  # The last read is still unread, so let the pipe hold the rest.
+                self._output.pause_reading()
             *ends, rest = data.split(b"\n")
             if len(self._partial) + len(ends[0] if ends else rest) > LONGEST_LINE:
                 # It may have been a request or the turn's result, so the session cannot go on without it.
@@ -107,28 +109,35 @@ class Process(asyncio.SubprocessProtocol):
             self._partial += rest
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == 1:
-            self._finish_soon()
+        if fd == 1 and not self._reaped.is_set():
+            self._finish_within(_EXIT_PATIENCE)
 
     def process_exited(self) -> None:
         self._reaped.set()
-        self._finish_soon()
+        self._finish_within(_LINGER)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._finish()
 
-    def _finish_soon(self) -> None:
+    async def _next_line(self) -> bytes | None:
+        if self._lines.empty() and not self._output.is_closing():
+            self._output.resume_reading()
+        return await self._lines.get()
+
+    def _finish_within(self, seconds: float) -> None:
         """Its last output and its exit code come in any order, and a child of its own can hold a pipe open for ever."""
-        if not (self._linger or self.gone.done()):
-            self._linger = asyncio.get_running_loop().call_later(_LINGER, self._finish)
+        if self._linger:
+            self._linger.cancel()
+        if not self._gone:
+            self._linger = asyncio.get_running_loop().call_later(seconds, self._finish)
 
     def _finish(self) -> None:
         if self._linger:
             self._linger.cancel()
-        if not self.gone.done():
+        if not self._gone:
             self._lines.put_nowait(bytes(self._partial))
             self._lines.put_nowait(None)
-            self.gone.set_result(None)
+            self._gone = True
 
     def _overhear(self, output: bytes) -> None:
         self._last_words = (self._last_words + output[-_LAST_WORDS:])[-_LAST_WORDS:]

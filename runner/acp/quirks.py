@@ -6,6 +6,8 @@ from importlib import resources
 
 import yaml
 
+from moorage.runner.transport import Workplace
+
 _NOTHING = "(?!)"
 
 
@@ -35,3 +37,10 @@ KNOWN: Mapping[str, Quirks] = {
     name: Quirks(**fields)
     for name, fields in yaml.safe_load(resources.files(__package__).joinpath("quirks.yaml").read_bytes()).items()
 }
+
+
+def environment(workplace: Workplace) -> Mapping[str, str]:
+    """An agent names itself only once it runs, so each gets the variables of all. Each reads only its own."""
+    if workplace.safety != "restricted":
+        return workplace.environment
+    return {**workplace.environment, **{k: v for quirks in KNOWN.values() for k, v in quirks.only_when_denied.items()}}

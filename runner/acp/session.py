@@ -4,12 +4,13 @@ import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from acp import PROTOCOL_VERSION, RequestError, schema
 from acp.connection import Connection
 from acp.meta import AGENT_METHODS
 from acp.utils import request_model_from_dict
+from pydantic import BaseModel, ValidationError
 
 from moorage import __version__
 from moorage.runner.acp.quirks import KNOWN, Quirks
@@ -17,6 +18,7 @@ from moorage.runner.acp.wording import explain
 from moorage.runner.transport import Workplace
 
 Settings: TypeAlias = schema.NewSessionResponse | schema.LoadSessionResponse
+_Response = TypeVar("_Response", bound=BaseModel)
 
 # We offer no files and no terminal: agents then use their own. Without notices, warnings would come as reply text.
 _CAPABILITIES = schema.ClientCapabilities(session=schema.ClientSessionCapabilities(notices=schema.NoticeCapabilities()))
@@ -34,13 +36,6 @@ class OpenSession:
     quirks: Quirks
     logins: Sequence[str]
     """How it says that one logs in."""
-
-
-def environment(workplace: Workplace) -> Mapping[str, str]:
-    """An agent names itself only once it runs, so each gets the variables of all. Each reads only its own."""
-    if workplace.safety != "restricted":
-        return workplace.environment
-    return {**workplace.environment, **{k: v for quirks in KNOWN.values() for k, v in quirks.only_when_denied.items()}}
 
 
 async def open_session(agent: Connection, command: Sequence[str], workplace: Workplace, old: str | None) -> OpenSession:
@@ -63,13 +58,23 @@ async def open_session(agent: Connection, command: Sequence[str], workplace: Wor
     return OpenSession(id, isinstance(settings, schema.LoadSessionResponse), takes_images, quirks, logins)
 
 
+async def _call(agent: Connection, name: str, request: BaseModel, shape: type[_Response]) -> _Response:
+    try:
+        return await request_model_from_dict(agent, AGENT_METHODS[name], request, shape)
+    except ValidationError:
+        raise Unusable(f"The command's answer to ACP's {AGENT_METHODS[name]} has the wrong shape.") from None
+
+
 async def _initialize(agent: Connection) -> schema.InitializeResponse:
     request = schema.InitializeRequest(
         protocol_version=PROTOCOL_VERSION,
         client_capabilities=_CAPABILITIES,
         client_info=schema.Implementation(name="moorage", version=__version__),
     )
-    hello = await request_model_from_dict(agent, AGENT_METHODS["initialize"], request, schema.InitializeResponse)
+    try:
+        hello = await _call(agent, "initialize", request, schema.InitializeResponse)
+    except RequestError as error:
+        raise Unusable(f"The command failed ACP's handshake: {explain(error)}.") from None
     if hello.protocol_version != PROTOCOL_VERSION:
         raise Unusable(f"The agent speaks version {hello.protocol_version} of ACP, and moorage {PROTOCOL_VERSION}.")
     return hello
@@ -80,12 +85,12 @@ async def _resume_or_begin(
 ) -> tuple[str, Settings]:
     resumes = able.session_capabilities and able.session_capabilities.resume is not None
     if old and (resumes or able.load_session):
-        method = AGENT_METHODS["session_resume" if resumes else "session_load"]  # Only loading replays the history.
+        method = "session_resume" if resumes else "session_load"  # Only loading replays the history.
         again = schema.LoadSessionRequest(session_id=old, cwd=cwd, mcp_servers=[])
         with contextlib.suppress(RequestError):
-            return old, await request_model_from_dict(agent, method, again, schema.LoadSessionResponse)
+            return old, await _call(agent, method, again, schema.LoadSessionResponse)
     request = schema.NewSessionRequest(cwd=cwd, mcp_servers=[])
-    new = await request_model_from_dict(agent, AGENT_METHODS["session_new"], request, schema.NewSessionResponse)
+    new = await _call(agent, "session_new", request, schema.NewSessionResponse)
     return new.session_id, new
 
 
@@ -123,6 +128,5 @@ def _values(option: schema.SessionConfigOptionSelect) -> list[str]:
 
 async def _select(agent: Connection, id: str, option: str, value: str) -> bool:
     request = schema.SetSessionConfigOptionSelectRequest(session_id=id, config_id=option, value=value)
-    method = AGENT_METHODS["session_set_config_option"]
-    now = await request_model_from_dict(agent, method, request, schema.SetSessionConfigOptionResponse)
+    now = await _call(agent, "session_set_config_option", request, schema.SetSessionConfigOptionResponse)
     return any((each.id, each.current_value) == (option, value) for each in now.config_options)
