@@ -67,6 +67,7 @@ class Command:
             (private / name).write_text(fill(content), "utf-8")
         inherited = {name: value for name, value in self._workplace.environment.items() if name not in _OUTER_TERMINAL}
         environment = {
+            "COLORTERM": "truecolor",
             **{name: fill(value) for name, value in profile.environment.items()},
             **inherited,
             **self._asking.get("environment", {}),

@@ -33,8 +33,8 @@ class Console:
         self._on_paint = on_paint
         self._stirred = asyncio.Event()
         self._frame_began: float | None = None
-        self._unshown = False
-        self._rows: list[str] | None = None
+        self._unshown = self._stale = False
+        self._rows: list[str] = []
         self._woke_at = self.output_at = time.monotonic()
         self.typed_at = 0.0
         self.on_scroll: Callable[[], None] | None = None
@@ -55,10 +55,10 @@ class Console:
         return time.monotonic() - max(self.output_at, self.typed_at)
 
     def rows(self) -> list[str]:
-        """The visible rows, down to the last one with text."""
-        if self._rows is None:
+        """The visible rows, down to the last one with text. In mid-frame, those that were read last."""
+        if self._stale and self.whole:
             text = self.screen.read(self.screen.top, self.screen.bottom, unwrap=False).rstrip()
-            self._rows = [row.rstrip() for row in text.split("\n")] if text else []
+            self._rows, self._stale = [row.rstrip() for row in text.split("\n")] if text else [], False
         return self._rows
 
     def prompt(self) -> str | None:
@@ -128,7 +128,7 @@ class Console:
         self._frame_began = None
 
     def _take(self, data: bytes) -> None:
-        self.output_at, self._rows, self._unshown = time.monotonic(), None, True
+        self.output_at, self._stale, self._unshown = time.monotonic(), True, True
         erased = self.signals.scan(data)
         self.screen.feed(data)
         if erased:

@@ -14,7 +14,8 @@ Kind = Literal["permission", "setup", "input"]
 Choices = dict[str, tuple[str, ...]]
 
 ESCAPE, ENTER = "\x1b", "\r"
-_SIDES = re.compile(r"^\s*[│┃]|\s*[│┃]$")
+_SIDES = re.compile(r"^(?: {0,8}[│┃])+|(?<! )(?: *[│┃])+$")
+_ASKS = re.compile(r"(do you|would you|allow|run|trust|apply)\b.*\?$|.*permission required", re.I)
 _LID = re.compile(r"\s*[╭┌]?[─━]{8}")
 _NUMBERED = re.compile(r"\s*([❯›>●→▶])?\s*(\d\d?)[.)] +(\S.*)")
 _POINTED = re.compile(r"(\s*[❯›●→▶] +)\S")
@@ -81,7 +82,8 @@ def _dialog(
 ) -> Dialog:
     body = [line for line in body if not layout.RULE.fullmatch(line)]
     said = [line.strip() for line in body if line.strip()]
-    title = title or next((line for line in reversed(said) if line.endswith("?")), said[0] if said else "Choose one")
+    questions = [line for line in said if _ASKS.match(line)] or [line for line in said if line.endswith("?")]
+    title = title or (questions[-1] if questions else said[0] if said else "Choose one")
     detail = textwrap.dedent("\n".join(line for line in body if line.strip() != title)).strip("\n")
     if kind != "setup" and _SETUP.search(title):
         kind = "setup"
@@ -104,10 +106,12 @@ def _top(lines: Sequence[str], options: int) -> int:
     for index in range(options - 1, -1, -1):
         if _LID.match(lines[index]) and index < options - 1:
             return index
-        if question is None and lines[index].rstrip(" │┃").endswith("?"):
-            question = index
-        elif re.match(r"[●•⏺✦❯›>] ", lines[index]):  # The transcript has begun.
+        if re.match(r" ?[●•◦⏺✦❯›>] ", lines[index]):  # The transcript has begun.
             break
+        if lines[min(options, len(lines) - 1)].lstrip().startswith("┃") and not lines[index].strip():
+            return index + 1
+        if lines[index].rstrip(" │┃").endswith("?"):
+            question = index
     return question if question is not None else min(layout.filled(lines[:options], 1), default=options)
 
 

@@ -35,7 +35,7 @@ class Display:
             self._early += keys
 
     def text(self) -> str:
-        if self._console and self._console.whole:
+        if self._console:
             self._text = "\n".join(self._console.rows())
         return self._text
 

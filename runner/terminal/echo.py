@@ -29,8 +29,9 @@ class Echo:
         return self._wanted[-_LANDMARK:] in squeeze(text) or bool(_PLACEHOLDER.search(text))
 
     def opens(self, box: Sequence[str]) -> bool:
-        """Whether the first text in an input box is the start of what was typed."""
-        return self.starts(next(filter(squeeze, box), ""))
+        """Whether an input box holds what was typed, or the part of it that fits."""
+        first = next(filter(squeeze, box), "")
+        return self.starts(first) or (len(squeeze(first)) > _LANDMARK and self.holds(first))
 
     def starts(self, line: str) -> bool:
         bare = self._bare(line)

@@ -48,7 +48,6 @@ class Profile:
     enter_after: float | None = None
     commands: Sequence[Table] = ({"pattern": re.compile(r"\A\s*[/!]")},)
     interrupt: str = ""
-    clear: str = ""
     answer_after: float | None = None
     dialogs: Sequence[Table] = ()
 
@@ -108,6 +107,9 @@ def _read(path: Path) -> dict[str, Any]:
             holder[place[-1]] = re.compile(holder[place[-1]], re.MULTILINE)
         except (re.error, OverflowError, RecursionError, Warning) as error:
             document.fault(place, f"not a regular expression: {error}")
+    for index, source in enumerate(document.data.get("sources", ()) if document.sound() else ()):
+        if not source.get("held") and not re.search(r"\{(private|session8?)\}", source["file"]):
+            document.fault(["sources", index, "file"], "could be another process's: use {private}, {session} or held")
     document.finish()
     return dict(document.data)
 

@@ -23,8 +23,9 @@ class Reply:
         self.shown_at = time.monotonic()
         self.due = self.shown_at + _SHORTEST_GAP
         """When the next view is worth its cost."""
-        self.exact = False
-        """The text comes from a source, not from the screen."""
+        self._quoted = 0
+        """How much has come from the agent's sources. Once any has, the screen gives only views."""
+        self._from_screen = False
 
     def show(self, text: str, began: float, *, finished: int | None = None) -> None:
         """`began` is when work on this view began. The first `finished` characters will not be redrawn."""
@@ -32,7 +33,7 @@ class Reply:
         if joined != (self._view or ""):
             self._view = joined
             self._emit(View(joined))
-        if finished is not None and not self.exact:
+        if finished is not None and not self._quoted:
             said = self._plain(joined[: len(joined) - len(text) + finished].rstrip())
             if said.startswith(self._said):
                 self._say(said[len(self._said) :])
@@ -45,19 +46,19 @@ class Reply:
         self._earlier = self._joined(text)
 
     def quote(self, text: str) -> None:
-        """A whole message from the agent's source."""
-        self.exact = True
-        self._say(text)
-        self._gap = "\n\n"
+        """The turn's exact text so far."""
+        if len(text) > self._quoted and not self._from_screen:
+            self._emit(Text(text[self._quoted :]))
+            self._quoted = len(text)
 
     def close(self, text: str, *, hold: bool = False) -> None:
         """The message is complete; another may follow an answer. With `hold`, its text waits for the next call."""
         joined = self._joined(text)
-        if joined != self._view and (joined or self._view or not self.exact):
+        if joined != self._view and (joined or self._view or not self._quoted):
             self._emit(View(joined))
         if hold:
             self._held.append(joined)
-        elif not self.exact:
+        elif not self._quoted:
             said, self._held = self._plain("\n\n".join(filter(None, [*self._held, joined]))), []
             same = len(self._said)
             if not said.startswith(self._said):  # Lines that were sent have been redrawn: go on from the first.
@@ -76,4 +77,4 @@ class Reply:
     def _say(self, text: str) -> None:
         if text:
             self._emit(Text(self._gap + text))
-            self._gap = ""
+            self._gap, self._from_screen = "", True

@@ -1,4 +1,4 @@
-"""An agent's exact words, from files that it appends to."""
+"""The records of a file that an agent appends to."""
 
 import contextlib
 import glob
@@ -13,99 +13,86 @@ import psutil
 from moorage.runner.terminal.command import Invocation
 from moorage.runner.terminal.profile import Table
 
-_READ_SIZE = 1 << 20
 _LONGEST_RECORD = 64 << 20
+_WORTH_READING = 1 << 20
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_SESSION_ID = re.compile(r"\w[\w.-]{0,127}")
 
 
 class Source:
     def __init__(self, rules: Table, invocation: Invocation, pid: int) -> None:
-        self._rules, self._invocation, self._pid = rules, invocation, pid
-        self._path: Path | None = None
+        self.rules, self._invocation, self._pid = rules, invocation, pid
+        self.path: Path | None = None
         self._offset = 0
         self._rest = bytearray()
-        self.session: str | None = None
-        self.ended = False
 
-    @property
-    def found(self) -> bool:
-        return self._path is not None
-
-    def skip(self, session: str | None) -> None:
-        """A turn begins: what the file holds so far is old."""
-        if self._locate(session) and self._path:
-            with contextlib.suppress(OSError):
-                if self._path.stat().st_size - self._offset > _READ_SIZE:
-                    self._offset, self._rest = self._path.stat().st_size, bytearray()
-            self.read(session)
-        self.ended = False
-
-    def read(self, session: str | None) -> list[str]:
-        """The messages that are new."""
-        if not self._path and not self._locate(session):
-            return []
-        messages = []
-        for record in self._records():
-            if text := "".join(self._pick("text", record)):
-                margin = self._rules.get("margin")
-                messages.append(margin.sub("", text) if margin else text)
-            self.session = next(filter(_SESSION_ID.fullmatch, self._pick("session", record)), self.session)
-            self.ended |= "end" in self._rules and _fits(record, self._rules["end"])
-        return messages
-
-    def _locate(self, session: str | None) -> bool:
+    def locate(self, session: str | None) -> None:
+        """Look for the file, or for a newer one."""
         environment = self._invocation.environment
-        pattern = _VARIABLE.sub(lambda m: glob.escape(environment.get(m[1], "")) or m[2] or "", self._rules["file"])
+        pattern = _VARIABLE.sub(lambda m: glob.escape(environment.get(m[1], "")) or m[2] or "", self.rules["file"])
         if pattern.startswith("~/"):
             pattern = glob.escape(environment.get("HOME", str(Path.home()))) + pattern[1:]
-        if "{session}" in pattern and not session:
-            return False
+        if "{session" in pattern and not session:
+            return
         pattern = pattern.replace("{private}", glob.escape(str(self._invocation.private)))
         pattern = pattern.replace("{session8}", (session or "")[:8]).replace("{session}", session or "")
-        paths = self._held(pattern) if self._rules.get("held") else map(Path, glob.iglob(pattern))  # noqa: PTH207
-        path = max(paths, default=self._path)
-        if path != self._path:
-            self._path, self._offset, self._rest = path, 0, bytearray()
-        return path is not None
+        paths = self._held(pattern) if self.rules.get("held") else map(Path, glob.iglob(pattern))  # noqa: PTH207
+        if (path := max(paths, default=self.path)) != self.path:
+            self.path, self._offset, self._rest = path, 0, bytearray()
 
-    def _held(self, pattern: str) -> list[Path]:
-        with contextlib.suppress(psutil.Error):
-            root = psutil.Process(self._pid)
-            files = [Path(file.path) for member in (root, *root.children()) for file in member.open_files()]
-            return [file for file in files if file.match(pattern)]
-        return []
+    def skip(self) -> list[Any]:
+        """Pass over all that the file holds so far. Of a long history only the first records are given."""
+        records = list(self.read(_WORTH_READING))
+        with contextlib.suppress(OSError):
+            if self.path and (size := self.path.stat().st_size) - self._offset > _WORTH_READING:
+                self._offset, self._rest = size, bytearray()
+        return records + list(self.read())
 
-    def _records(self) -> Iterator[Any]:
-        assert self._path
+    def read(self, most: int = _LONGEST_RECORD) -> Iterator[Any]:
+        if not self.path:
+            return
         try:
-            with self._path.open("rb") as file:
-                file.seek(self._offset)
-                data = file.read(_LONGEST_RECORD)
+            with self.path.open("rb") as file:
+                size = file.seek(0, 2) - file.seek(self._offset)
+                data = file.read(max(min(size, most), 0))
         except OSError:
             return
         self._offset += len(data)
         self._rest += data
         if b"\n" not in data:
-            del self._rest[: len(self._rest) if len(self._rest) > _LONGEST_RECORD else 0]
+            if len(self._rest) > _LONGEST_RECORD:
+                self._rest.clear()
             return
         lines, _, self._rest = self._rest.rpartition(b"\n")
-        if pattern := self._rules.get("pattern"):
+        if pattern := self.rules.get("pattern"):
             yield from (match.groupdict() for match in pattern.finditer(lines.decode(errors="replace") + "\n"))
             return
         for line in lines.split(b"\n"):
             with contextlib.suppress(orjson.JSONDecodeError):
                 yield orjson.loads(line)
 
-    def _pick(self, name: str, record: Any) -> list[str]:
-        rule = self._rules.get(name)
-        if rule is None or not _fits(record, rule):
-            return []
-        return [value for value in _follow(record, rule.get("value", "")) if isinstance(value, str)]
+    def fits(self, name: str, record: Any) -> bool:
+        """Whether the rule of that name picks the record."""
+        rule = self.rules.get(name)
+        conditions = rule.get("when", {}).items() if rule is not None else ()
+        return rule is not None and all(wanted in (_follow(record, path) or [None]) for path, wanted in conditions)
 
+    def pick(self, name: str, record: Any, field: str = "value") -> list[Any]:
+        """What a path of that rule leads to, if the rule picks the record."""
+        path = self.rules[name].get(field) if self.fits(name, record) else None
+        return _follow(record, path) if path else []
 
-def _fits(record: Any, rule: Table) -> bool:
-    return all(wanted in (_follow(record, path) or [None]) for path, wanted in rule.get("when", {}).items())
+    def text(self, name: str, record: Any) -> str:
+        text = "".join(value for value in self.pick(name, record) if isinstance(value, str))
+        return str(self.rules["margin"].sub("", text)) if "margin" in self.rules else text
+
+    def _held(self, pattern: str) -> list[Path]:
+        with contextlib.suppress(psutil.Error):
+            root = psutil.Process(self._pid)
+            family = (root, *root.children(recursive=True))
+            for member in family:  # The nearest one is the agent; one further down could be an agent that it runs.
+                if files := [path for file in member.open_files() if (path := Path(file.path)).match(pattern)]:
+                    return files
+        return []
 
 
 def _follow(record: Any, path: str) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 import termios
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from pathlib import Path
 import psutil
 
 from moorage.runner.terminal.pty import Pty
+
+_POLLING = re.compile(r"do_select|poll_schedule|do_sys_poll")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +59,8 @@ def polls(pty: Pty) -> bool | None:
         root = psutil.Process(pty.pid)
         for process in (root, *root.children(recursive=True)):
             folder = Path(f"/proc/{process.pid}")
-            channels = " ".join(path.read_text() for path in folder.glob("task/*/wchan"))
-            if any(name in channels for name in ("do_select", "poll_schedule", "do_sys_poll")):
+            # Which files a select or poll is for cannot be seen, and a runtime's own threads make such calls too.
+            if process.num_threads() == 1 and _POLLING.match((folder / "wchan").read_text()):
                 return True
             if any(wanted in path.read_text() for path in folder.glob("fdinfo/*")):
                 return True

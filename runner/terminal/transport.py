@@ -7,7 +7,6 @@ import shutil
 import signal
 from typing import NoReturn
 
-from moorage.runner.errors import Refused
 from moorage.runner.events import Began, Decision, End, Exit, Failure, Option, Painted, Ready
 from moorage.runner.prompts import Prompt
 from moorage.runner.terminal.command import Command, Invocation
@@ -40,7 +39,6 @@ class TerminalTransport:
         self._standing: Message | None = None
         """Catches what an idle program writes, in case that turns out to be a turn."""
         self._turn: Turn | None = None
-        self._prompt: Prompt | None = None
         self._entered = False
         self.terminal = Display(self._note_keys)
         self._life = asyncio.create_task(self._live(command, launch, size))
@@ -51,7 +49,7 @@ class TerminalTransport:
 
     def send(self, prompt: Prompt) -> None:
         assert self._standing
-        self._prompt, self._turn = prompt, Turn(self._rig, self._standing)
+        self._turn = Turn(self._rig, self._standing, prompt)
         self._rig.console.stir()
 
     def answer(self, answer: Option | Decision | str) -> None:
@@ -98,18 +96,14 @@ class TerminalTransport:
         while True:
             rig.watch.rest()
             rig.watch.activity.begin("")
-            self._turn, self._prompt, self._entered, self._standing = None, None, False, rig.message(None)
+            self._turn, self._entered, self._standing = None, False, rig.message(None)
             self._emit(outcome)
             while not (self._turn or self._entered or rig.watch.stirs()):
                 await rig.console.change()
-            rig.record.begin(keep=self._turn is None)
             if self._turn is None:
                 self._turn = Turn(rig, self._standing)
                 self._emit(Began())
-            try:
-                outcome = await self._turn.run(rig.typist.entries(self._prompt) if self._prompt else ())
-            except Refused as refusal:
-                outcome = Failure(str(refusal))
+            outcome = await self._turn.run()
 
     def _note_keys(self, keys: str) -> None:
         """Raw keys are about to be pressed. Enter starts a turn, unless the agent says for itself when it works."""

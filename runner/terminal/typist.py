@@ -17,6 +17,7 @@ MAX_PROMPT = 1 << 20
 MAX_LINE = 4095
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _OPEN_END = re.compile(r"(?:\\|(?<!\S)[@$/#:]\S*)\Z")
+_KILL_LINE, _BACKSPACE = "\x15", "\x7f"
 _ENTER_AFTER = 0.06
 _ECHO_PATIENCE = 2.0
 
@@ -56,12 +57,18 @@ class Typist:
         top = layout.box(rows, self._profile) if self._last else None
         return top is not None and Echo(self._last).opens(rows[top:])
 
+    def taken(self) -> None:
+        self._last = ""
+
     async def clear(self) -> None:
-        deadline = time.monotonic() + _ECHO_PATIENCE
-        if self._profile.clear and self.left_in_box():
-            self._console.type(self._profile.clear)
-            while self.left_in_box() and time.monotonic() < deadline:
-                await self._console.change(0.05)
+        """Empty the box of such a prompt, with keys that do nothing in an empty one."""
+        for _ in range(self._last.count("\n") + len(self._last) // 40 + 5):
+            if not self.left_in_box():
+                return
+            for key in _KILL_LINE, _BACKSPACE:
+                self._console.type(key)
+                await self._console.pause(0.02)
+        raise Refused("The agent's input box still holds the last message. Clear it with `raw` keys.")
 
     async def enter(self, text: str) -> str:
         """Type all but the last keys, which are returned: the caller starts its watch and then presses them."""

@@ -27,6 +27,7 @@ class Watch:
         """How it last waited for input; None until it has."""
         self.boxed = False
         """It takes input in a box or on a full screen, not at a prompt after its last output."""
+        self.settle = _SETTLE if profile.settle is None else profile.settle
         self.prompt = ""
         """The prompt at the cursor, if the last look found one."""
 
@@ -66,7 +67,7 @@ class Watch:
 
     def dialog(self, typed: str = "") -> Dialog | None:
         console, signals = self._console, self._console.signals
-        if signals.state == "working" or not console.pty.all_read() or not (now := stance(console.pty)).listening:
+        if signals.state == "working" or not (now := stance(console.pty)).listening:
             return None
         said, title = signals.obstacle
         kind: Kind | None = "permission" if said == "permission" else None
@@ -128,7 +129,7 @@ class Watch:
         now = stance(self._console.pty)
         if self._console.pty.drain():  # The screen must be no older than the stance.
             return None
-        settle = _SETTLE if self._profile.settle is None else self._profile.settle
+        settle = self.settle
         if self.boxed:
             if self._had_box and layout.box(self._console.rows(), self._profile) is None:
                 return LAST_RESORT if more or now.stalled else None
