@@ -10,6 +10,7 @@ from moorage.handlers import chat_request
 from moorage.handlers.call import Call
 from moorage.handlers.problems import Problem
 from moorage.handlers.sse import EventStream
+from moorage.runner.errors import RunnerError
 from moorage.runner.events import Usage
 from moorage.runner.turn import Turn
 
@@ -31,9 +32,7 @@ async def create_chat_completion(call: Call[api.ChatCompletionRequest]) -> api.C
         await turn.bell.wait()
     await _deliver(call, turn)
     if turn.error:
-        problem = Problem.of(turn.error)
-        problem.headers["x-should-retry"] = "false"
-        raise problem
+        raise _failure(turn.error)
     message = api.ChatCompletionMessage(role="assistant", content=str(turn.text))
     if turn.reasoning:
         message["reasoning_content"] = str(turn.reasoning)
@@ -75,8 +74,10 @@ async def _stream(
             yield [chunk({})]
         beat = time.monotonic() + call.service.heartbeat
     await _deliver(call, turn)
-    ending = [line(call.spec.encoder("ErrorResponse")(Problem.of(turn.error).for_chat()))] if turn.error else []
-    ending.append(chunk({}, _finish_reason(turn)))
+    ending = [chunk({}, _finish_reason(turn))]
+    if turn.error:
+        _, failure = _failure(turn.error).for_chat(call.scope)
+        ending.insert(0, line(call.spec.encoder("ErrorResponse")(failure)))
     if (call.body.get("stream_options") or {}).get("include_usage"):
         ending.append(line(encode(blank | {"usage": _usage(turn.usage or Usage(0, 0))})))
     yield [*ending, line(b"[DONE]")]
@@ -86,6 +87,12 @@ async def _deliver(call: Call[api.ChatCompletionRequest], turn: Turn) -> None:
     """Free the conversation before the last bytes go out, since the client's next request may follow at once."""
     turn.delivered = True
     await call.cleanup.aclose()
+
+
+def _failure(error: RunnerError) -> Problem:
+    problem = Problem.of(error)
+    problem.headers["x-should-retry"] = "false"  # The agent had the prompt.
+    return problem
 
 
 def _pieces(text: str) -> Iterator[str]:

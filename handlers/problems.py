@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
+from starlette.datastructures import Headers
+from starlette.types import Scope
+
 from moorage.generated import agentapi, chat
 from moorage.runner import errors
 
@@ -13,10 +16,12 @@ _STATUSES: dict[type[errors.RunnerError], tuple[int, dict[str, str]]] = {
     errors.Busy: (409, {}),
     errors.Repeated: (409, {"x-should-retry": "false"}),
     errors.Full: (429, {"retry-after": "2"}),
-    errors.TurnFailed: (500, {"x-should-retry": "false"}),
+    errors.TurnFailed: (500, {}),
     errors.NotReady: (503, {}),
     errors.StorageError: (503, {}),
 }
+# These clients ignore x-should-retry, and would run a failed turn again. Only an invalid request stops them.
+_RETRY_REGARDLESS = re.compile("langchainjs|ai-sdk")
 
 
 class Problem(Exception):
@@ -45,16 +50,15 @@ class Problem(Exception):
             body["errors"] = [{"location": location, "message": message} for location, message in self.fields]
         return body
 
-    @property
-    def chat_status(self) -> int:
-        return 400 if self.status in (415, 422) else self.status
-
-    def for_chat(self) -> chat.ErrorResponse:
+    def for_chat(self, scope: Scope) -> tuple[int, chat.ErrorResponse]:
+        final = self.headers.get("x-should-retry") == "false"
+        deaf = final and _RETRY_REGARDLESS.search(Headers(scope=scope).get("user-agent", ""))
+        status = 400 if deaf or self.status in (415, 422) else self.status
         error = chat.ChatError(
             message=self.detail,
-            type="invalid_request_error" if self.status < 500 else "internal_error",
-            code=re.sub(r"\W", "_", HTTPStatus(self.chat_status).phrase.lower()),
+            type="invalid_request_error" if status < 500 else "internal_error",
+            code=re.sub(r"\W", "_", HTTPStatus(status).phrase.lower()),
         )
         if self.fields:
             error["param"] = self.fields[0][0].removeprefix("body.")
-        return {"error": error}
+        return status, {"error": error}

@@ -59,7 +59,10 @@ class Berths:
                 # A berth that is being cleared is sure to come, so patience does not run out on it.
                 sure = len(self._closing) >= self._waiting
                 if not await self._bell.wait(None if sure else deadline - time.monotonic()):
-                    raise Full(f"All {self.capacity} agents are in use. Try again, or raise --max-agents.")
+                    raise Full(
+                        f"There is no room for another agent: --max-agents is {self.capacity}, "
+                        "and each is at work or is kept for good, as that of `default` is."
+                    )
             if self.closed:
                 raise NotReady("The server is shutting down.")
             self.taken += 1

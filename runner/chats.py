@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from moorage.runner.conversation import Conversation
 from moorage.runner.errors import Busy, Refused, Repeated, TurnFailed
 from moorage.runner.history import digest, gist, marks
-from moorage.runner.pool import Pool
+from moorage.runner.pool import RESTOCK_DELAY, Pool
 from moorage.runner.prompts import Prompt
 from moorage.runner.turn import Turn
 
@@ -54,7 +54,7 @@ class Chats:
         if not self._pool.agent.converses and (chat.side_job or prompt.system):
             what = "a chat page's side job (a title or tags, say)" if chat.side_job else "a system message"
             raise _unspeakable(what, "Turn that off in the client")
-        self._pool.restock(1.0)
+        self._pool.restock(RESTOCK_DELAY)
         if chat.name and not chat.side_job:
             turn = await self._named(chat, turn, heard)
             with turn.listening():

@@ -16,12 +16,18 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import psutil
 
 # The server is in the variable's name, so that a server run by an agent adds its mark and hides none.
 _MARK = f"MOORAGE_FAMILY_{secrets.token_hex(6).upper()}"
 _numbers = itertools.count()
+
+_Sessions: TypeAlias = dict[str, int | None]
+"""By the number of their family."""
+_Key: TypeAlias = tuple[asyncio.AbstractEventLoop, float]
+_leaving: dict[_Key, tuple[_Sessions, asyncio.Task[None]]] = {}
 
 
 class Family:
@@ -39,7 +45,19 @@ class Family:
 
     async def end(self, grace: float = 1.0) -> None:
         """Ask every member to go, and kill what is left after `grace` seconds. The parent still reaps its child."""
-        await asyncio.to_thread(_end, _MARK, self._number, self._session, grace)
+        key = asyncio.get_running_loop(), grace
+        if key not in _leaving:
+            _leaving[key] = {}, asyncio.create_task(_end_together(key))
+        sessions, ending = _leaving[key]
+        sessions[self._number] = self._session
+        await asyncio.shield(ending)
+
+
+async def _end_together(key: _Key) -> None:
+    """A search reads every process on the machine, so families that end within a moment share theirs."""
+    await asyncio.sleep(0.01)
+    sessions, _ = _leaving.pop(key)
+    await asyncio.to_thread(_end, _MARK, sessions, key[1])
 
 
 @contextlib.contextmanager
@@ -55,25 +73,26 @@ def undertaker(scratch: Path) -> Iterator[None]:
             sh.kill()
 
 
-def _end(mark: str, number: str | None, session: int | None, grace: float) -> None:
-    members = _members(mark, number, session)
+def _end(mark: str, sessions: _Sessions | None, grace: float) -> None:
+    members = _members(mark, sessions)
     _signal(members, signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)  # Interactive shells ignore SIGTERM.
     _wait(members, grace)
     for _ in range(10):  # A member can fork between the search and the signal.
-        members = {member for member in members if _lives(member)} | _members(mark, number, session)
+        members = {member for member in members if _lives(member)} | _members(mark, sessions)
         if not members:
             return
         _signal(members, signal.SIGKILL)
         _wait(members, 0.08)
 
 
-def _members(mark: str, number: str | None, session: int | None) -> set[psutil.Process]:
+def _members(mark: str, sessions: _Sessions | None) -> set[psutil.Process]:
+    leaders = set(sessions.values()) if sessions else set()
     found: list[psutil.Process] = []
     others: dict[int, list[psutil.Process]] = {}
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if os.getsid(pid) == session or _carries(process, mark, number):
+            if os.getsid(pid) in leaders or _carries(process, mark, sessions):
                 found.append(process)
             else:
                 others.setdefault(process.ppid(), []).append(process)
@@ -82,12 +101,12 @@ def _members(mark: str, number: str | None, session: int | None) -> set[psutil.P
     return {process for process in found if _lives(process)}
 
 
-def _carries(process: psutil.Process, mark: str, number: str | None) -> bool:
+def _carries(process: psutil.Process, mark: str, sessions: _Sessions | None) -> bool:
     try:
         value = process.environ().get(mark)
     except psutil.AccessDenied:
         return False
-    return value is not None and number in (None, value)
+    return value is not None and (sessions is None or value in sessions)
 
 
 def _lives(process: psutil.Process) -> bool:
@@ -111,5 +130,5 @@ def _wait(members: set[psutil.Process], seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    _end(sys.argv[1], None, None, grace=1.0)
+    _end(sys.argv[1], None, grace=1.0)
     shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -94,7 +94,7 @@ class Log:
         self.messages = [Message(0, "agent")]
         self.errors: deque[Error] = deque(maxlen=20)
         self.journal: Journal[Entry] = Journal()
-        self._sealed = False
+        self._sealed = self._continued = False
 
     @property
     def blank(self) -> bool:
@@ -108,11 +108,12 @@ class Log:
     def add(self, message: Message) -> None:
         self.messages.append(message)
         self._sealed = message.role == "user"
+        self._continued &= not self._sealed
         self.journal.add(Edit(message, Opened(str(message.text))), len(message.text))
 
     def seal(self) -> None:
         """What the agent writes next is a new message."""
-        self._sealed = True
+        self._sealed = self._continued = True
 
     def current(self) -> Message:
         if self._sealed:
@@ -120,6 +121,8 @@ class Log:
         return self.messages[-1]
 
     def write(self, event: Text | View | Thought | ToolCall) -> None:
+        if isinstance(event, Text) and (self._sealed or not self.messages[-1].text) and self._continued:
+            event = Text(event.text.lstrip("\n"), event.exact)  # The break between two parts of one reply.
         if self._sealed and not isinstance(event, ToolCall) and not event.text:
             return
         message = self.current()

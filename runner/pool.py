@@ -17,6 +17,8 @@ from moorage.runner.transport import Agent
 from moorage.runner.turn import Turn
 
 LONGEST_NAME = 256
+RESTOCK_DELAY = 1.0
+"""Seconds for which a turn has the machine to itself, before a spare starts beside it."""
 _SPARE, _ANONYMOUS, _NAMED = range(3)
 
 
@@ -170,6 +172,8 @@ class Pool:
             if spare.approval:  # The dialog may have been settled for good since.
                 self.drop(spare)
             elif spare.context.model == model:
+                if self._stocking:
+                    self.restock(RESTOCK_DELAY)
                 return self._spares.pop(spare.id)
         return self._blank(model)
 

@@ -53,14 +53,14 @@ class Edge:
         except Exception as error:
             if status:
                 raise  # All that is left is to cut the connection, which uvicorn does.
-            await self._refusal(error)(scope, receive, marked)
+            await self._refusal(error, scope)(scope, receive, marked)
         finally:
             # The operation stands in for the path, which may hold a conversation's name.
             operation = scope["extensions"].get("connexion_routing", {}).get("operation_id") or "-"
             line = {"request": id, "method": scope["method"], "operation": operation, "status": status}
             logger.info("request", line | {"ms": round((time.monotonic() - began) * 1000, 1)})
 
-    def _refusal(self, error: Exception) -> Response:
+    def _refusal(self, error: Exception, scope: Scope) -> Response:
         if isinstance(error, RunnerError):
             problem = Problem.of(error)
         elif isinstance(error, Problem):
@@ -71,7 +71,7 @@ class Edge:
             problem = Problem(500, detail, headers={"x-should-retry": "false"})
         spec = self._api.spec
         if spec.name == "chat":
-            body = spec.encoder("ErrorResponse")(problem.for_chat())
-            return Response(body, problem.chat_status, problem.headers, "application/json")
+            status, refusal = problem.for_chat(scope)
+            return Response(spec.encoder("ErrorResponse")(refusal), status, problem.headers, "application/json")
         body = spec.encoder("ErrorModel")(problem.for_agentapi())
         return Response(body, problem.status, problem.headers, "application/problem+json")
