@@ -1,0 +1,1 @@
+"""Seeded turns with every kind of fault, over all three transports with `--db`."""
