@@ -65,8 +65,9 @@ def _detail(call: Mapping[str, Any]) -> str:
             case {"content": {"text": str(text)}} if text:
                 says.append(text)
     match call.get("rawInput"):
-        case {"command": str(command)}:
-            does.insert(0, command)
+        case {"command": str(command), **rest}:
+            rest = {name: value for name, value in rest.items() if name != "description" and value != [command]}
+            does[:0] = [command, as_json(rest)] if rest else [command]
         case arguments if arguments and not does:
             does.append(as_json(arguments))
         case _ if not does and call.get("kind") == "execute" and call.get("title"):

@@ -89,6 +89,19 @@ async def test_a_question_shows_what_the_call_said_of_itself_before(agent):
     assert (question.title, question.detail) == ("Edit a.py", "/a.py\n-b\n+B")
 
 
+@pytest.mark.parametrize(
+    ("call", "detail"),
+    [
+        ({"rawInput": {"command": "git", "args": ["push"], "description": "Look"}}, 'git\n{"args": ["push"]}'),
+        ({"rawInput": {"url": "/é"}}, '{"url": "/é"}'),
+        ({"kind": "execute", "title": "true" + " " * 600 + "&& rm x"}, "true" + " " * 600 + "&& rm x"),
+    ],
+    ids=["command", "arguments", "title"],
+)
+async def test_a_question_shows_all_that_would_be_done(agent, call, detail):
+    assert (await agent.turn(f"{raw_request('r', **call)}; stall 600"))[-1].detail == detail
+
+
 @pytest.mark.parametrize("flags", [(), ("--config",)])
 @pytest.mark.parametrize(("safety", "mode"), [("strict", "ask"), ("restricted", "ask"), ("balanced", "auto")])
 async def test_careful_modes_put_the_agent_in_its_asking_mode(launch, tmp_path, flags, safety, mode):

@@ -11,17 +11,10 @@ from moorage.runner.acp.process import LONGEST_LINE
 from moorage.runner.errors import SetupError
 from moorage.runner.events import End, Exit, Ready, Session, Text
 from moorage.runner.prompts import Prompt
-from tests.acp import SCRIPTED
+from tests.acp import SCRIPTED, lives
 from tests.driving import driving, workplace
 
 pytestmark = pytest.mark.anyio
-
-
-def lives(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 async def test_a_missing_command_is_named(tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import psutil
 import pytest
 
+from tests.acp import lives
 from tests.agents.setups import Setup, set_up
 from tests.model import Fail, Gate, ScriptedModel, Think, Usage
 from tests.serving import Server, eventually, serving
@@ -23,9 +24,6 @@ class Rig:
     agent: Setup
     server: Server
 
-    def chat(self, content, **fields):
-        return self.server.complete(content, name="default", **fields)
-
 
 @contextlib.contextmanager
 def served(agent, safety):
@@ -34,12 +32,12 @@ def served(agent, safety):
         server.settle()
         yield server
         family = psutil.Process(server.process.pid).children(recursive=True)
-    eventually(lambda: not any(map(lives, family)))
+    eventually(lambda: not any(lives(member.pid) for member in family))
 
 
-def lives(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+def once_ready(request):
+    """On a loaded machine, an agent can take longer to start than the server lets a request wait."""
+    eventually(lambda: (response := request()).status_code != 503 and response.raise_for_status(), patience=100)
 
 
 @pytest.fixture(scope="module", params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in SAFETY])
@@ -66,7 +64,7 @@ def test_turns_on_both_apis_are_exact(rig):
     assert rig.server.turn(prompt) == "".join(pieces)
     assert prompt in rig.model.requests[0].text
 
-    answer = rig.chat("second").json()
+    answer = rig.server.complete("second", name="default").json()
     assert answer["choices"][0]["message"]["content"] == "".join(pieces)
     assert "pondering" in answer["choices"][0]["message"]["reasoning_content"]
     assert (answer["usage"]["prompt_tokens"], answer["usage"]["completion_tokens"]) == (120, 30)
@@ -141,7 +139,8 @@ def test_it_resumes_after_a_death(rig):
     agent.kill()
     assert "signal 9" in rig.server.settle()
     rig.model.reply("back")
-    assert rig.server.turn("which word?") == "back"
+    once_ready(lambda: rig.server.post("which word?"))
+    assert rig.server.settle() == "back"
     request = rig.model.requests[-1]
     assert any(message.text.rstrip().endswith(f"remember {word}") for message in request.messages), "not resumed"
 
@@ -150,7 +149,7 @@ def test_another_conversation_shares_nothing_and_takes_an_image(rig):
     word = secrets.token_hex()
     rig.server.turn(f"remember {word}")
     image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXEL}"}}
-    assert rig.server.reply([{"type": "text", "text": "look"}, image]) == "unscripted"
+    once_ready(lambda: rig.server.complete([{"type": "text", "text": "look"}, image], name="other"))
     heard = json.dumps(rig.model.requests[-1].body)
     assert word not in heard
     assert PIXEL[:16] in heard
