@@ -9,7 +9,7 @@ import hypothesis
 from schemathesis import APIOperation, Case, GenerationMode
 
 from moorage.conformance.documents import objects
-from moorage.conformance.harmless import HELLO
+from moorage.conformance.harmless import HELLO, is_raw
 
 # Hypothesis borrows strings from loaded source files, ours among them. The demo would obey these, as it should.
 _DEMO_COMMAND = re.compile(r"^\s*(wait \S+|ask|fail|crash)\s*$", re.IGNORECASE | re.MULTILINE)
@@ -41,6 +41,7 @@ def generate(operation: APIOperation[Any, Any, Any, Any], seed: int, examples: i
             keep()
     for case in cases[len(cases) // 8 :]:
         _end_with_a_prompt(case)
+    cases.sort(key=lambda case: is_raw(case.body))  # Keys may begin a turn at any moment, so no message follows them.
     return [case for case in cases if not _commands_the_demo(case.body)]
 
 

@@ -14,10 +14,11 @@ from schemathesis.core.failures import FailureGroup
 from schemathesis.openapi.checks import IgnoredAuth, RejectedPositiveData
 
 from moorage.conformance import cases, harmless, refusals
+from moorage.conformance.curl import body_of, curl
 from moorage.conformance.documents import Operation
 from moorage.conformance.findings import Check, Fault, Skip
 from moorage.conformance.target import NAME, Target
-from moorage.conformance.wire import VERIFY, Exchange, body_of, curl
+from moorage.conformance.wire import VERIFY, Exchange
 
 MOST_FAULTS = 10
 _LONGEST_NAME = 256
@@ -59,7 +60,7 @@ class Fuzzer:
         rationed = id in harmless.PROMPTING and not target.terms.unsafe
         if not target.terms.unsafe and (why := target.rules.objection(operation, operation.method, b"")):
             raise Skip(why)
-        if target.api == "agentapi" and NAME.lower() in operation.headers:
+        if id == "post-message" or (target.api == "agentapi" and NAME.lower() in operation.headers):
             target.ready()
         sent, named = set[object](), set[str]()
         turns = faults = 0
@@ -90,6 +91,8 @@ class Fuzzer:
                     yield fault
             if faults >= MOST_FAULTS:
                 return
+            if id == "post-message" and exchange.status == 200:
+                self._await_idle(exchange)
 
     def _headers(self, operation: Operation, case: schemathesis.Case[Any]) -> dict[str, str]:
         """A made-up name could be that of somebody's conversation, and no name is that of the default one."""
@@ -101,9 +104,13 @@ class Fuzzer:
             return target.credentials | {NAME: target.conversation}
         return target.credentials
 
+    def _await_idle(self, message: Exchange) -> None:
+        try:
+            self._target.settle({NAME: str(message.request.headers.get(NAME, "")) or None})
+        except Fault as fault:
+            raise message.fault(f"after this message, {fault.expected}", fault.came) from fault
+
     def _send(self, operation: Operation, request: requests.PreparedRequest) -> Exchange:
-        if operation.id == "post-message" and len(name := str(request.headers.get(NAME, ""))) <= _LONGEST_NAME:
-            self._target.settle({NAME: name or None})
         with self._target.send(operation, request) as exchange:
             for _ in exchange.events() if exchange.streams else ():
                 if operation.method == "GET":

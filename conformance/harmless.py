@@ -7,6 +7,8 @@ from moorage.conformance.documents import Json, Operation, follow, objects
 
 # None does anything in a shell or a REPL, and none asks a model to touch a file. The demo acts on the last three.
 HELLO, COUNT, PAUSE, SILENCE = SENTENCES = ("Hello. Please reply with one word.", "count 5", "wait 1", "wait 3")
+# To catch an agent in a turn. The longer ones are tried if the first was over too soon.
+PAUSES = (PAUSE, SILENCE, SILENCE)
 # Bodies that are not JSON, and hold no prompt.
 BROKEN = (b"", b'{"model": ', b"\xff\xfe", b"[" * 100_000)
 # Any other URL is one that a server might fetch.

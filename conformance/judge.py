@@ -29,7 +29,9 @@ class Judge:
             node.update(inner)
         readers: Any = dict.fromkeys(("text/event-stream", "application/problem+json"), _json)
         readers["multipart/form-data"] = _form
-        self._api = OpenAPI.from_dict(view, Config(spec_validator_cls=None, extra_media_type_deserializers=readers))
+        # `moorage check` validates a document. Doing it here again would take seconds.
+        config = Config(spec_validator_cls=None, extra_media_type_deserializers=readers)  # type: ignore[arg-type]
+        self._api = OpenAPI.from_dict(view, config)
         self._verdict = functools.lru_cache(maxsize=64)(self._answer)  # A poll brings the same answer many times.
 
     def request(self, operation: Operation, path: str, headers: Mapping[str, Any], body: bytes) -> str | None:

@@ -19,8 +19,6 @@ def is_rightful(target: Target, operation: Operation, body: Any, exchange: Excha
         case 404, id if id not in PROMPTING:
             # Reading an unknown name. Only the first message under a name starts its conversation.
             return exchange.request.headers.get(NAME, "") not in ("", "default", target.conversation)
-        case 409, "post-message":
-            return target.terms.unsafe  # We wait for `stable` first, but raw keys may begin a turn just after.
         case 429, id if id in PROMPTING:
             return not target.demo  # How many agents a server runs at once is its owner's choice.
         case 400, id if id in PROMPTING and b"control character" in exchange.content:
@@ -30,6 +28,8 @@ def is_rightful(target: Target, operation: Operation, body: Any, exchange: Excha
         case 400, "post-message" | "subscribeScreen" | "subscribeTerminal":
             # Keys and screens need a terminal.
             return bool(target.call("get-status", 200, headers={NAME: None}).body["transport"] != "pty")
+        case 400 | 422, "post-upload":
+            return any(map(_CONTROL.search, body))  # In a part's name it breaks the MIME header, which no schema shows.
         case 400, "createChatCompletion":
             return _is_rightful_in_chat(target, body, exchange)
     return False

@@ -105,8 +105,8 @@ def _compare(target: Target, step: Json, exchange: Exchange, names: dict[str, st
         lost = (_fields(then) - _fields(came)) | {name for name in recorded["headers"] if name not in exchange.headers}
         if lost:
             raise exchange.fault(f"{', '.join(sorted(lost))}, as recorded")
-    if step["operation"] == "listApprovals" and came["approvals"]:
-        names["<approval>"] = came["approvals"][0]["id"]
+    if step["operation"] == "listApprovals" and exchange.body["approvals"]:
+        names["<approval>"] = exchange.body["approvals"][0]["id"]
 
 
 def _await_events(target: Target, step: Json, exchange: Exchange) -> None:

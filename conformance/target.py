@@ -11,11 +11,12 @@ from urllib.parse import quote
 import requests
 
 from moorage.conformance import documents
+from moorage.conformance.curl import body_of
 from moorage.conformance.documents import Json, Operation
-from moorage.conformance.findings import CannotStart, Skip
+from moorage.conformance.findings import CannotStart, Fault, Skip, Unreachable
 from moorage.conformance.harmless import HELLO, Rules
 from moorage.conformance.judge import Judge
-from moorage.conformance.wire import Event, Exchange, body_of
+from moorage.conformance.wire import Event, Exchange
 
 NAME = "X-Conversation-Id"
 OURS_ONLY = "a moorage addition, which this server does not claim"
@@ -40,8 +41,9 @@ class Target:
         self.document = view if terms.key else documents.keyless(view)
         self.operations = documents.operations(self.document)
         self.judge = Judge(self.document)
-        self._peek("listModels")
-        self.demo = own or (self.extended and "moorage's demo agent" in str(self._peek("get-messages"))[:200])
+        # This first request that needs the key also shows a wrong one, before any check is failed for it.
+        greeting = self._peek("get-messages" if api == "agentapi" else "listModels")
+        self.demo = own or (self.extended and "moorage's demo agent" in str(greeting)[:200])
 
     @property
     def credentials(self) -> dict[str, str]:
@@ -119,7 +121,11 @@ class Target:
         if not (operation := self.known.get(id)):
             return None
         request = requests.Request("GET", self.url + operation.path, self.credentials).prepare()
-        with self.send(operation, request) as exchange:
+        try:
+            exchange = self.send(operation, request)
+        except Fault as fault:
+            raise Unreachable(f"{request.url} gives no HTTP answer: {fault.came}") from fault
+        with exchange:
             if exchange.status == 401 and operation.keyed:
                 raise CannotStart(f"{request.url} answers 401. Give its key with --api-key or --api-key-env.")
             return exchange.body

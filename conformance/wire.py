@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,12 +12,12 @@ from typing import Any, Self
 import requests
 import urllib3
 
+from moorage.conformance.curl import curl
 from moorage.conformance.findings import Fault, Unreachable
 
 LARGEST_ANSWER = 64 << 20
 VERIFY = os.environ.get("REQUESTS_CA_BUNDLE") or True
 _SHOWN = 400
-_LONGEST_CURL_BODY = 20_000
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 
@@ -58,11 +57,6 @@ def blocks(pieces: Iterator[bytes]) -> Iterator[bytes]:
             yield bytes(rest[: end.end()])
             del rest[: end.end()]
             searched = 0
-
-
-def body_of(request: requests.PreparedRequest) -> bytes:
-    body = request.body
-    return body.encode() if isinstance(body, str) else body if isinstance(body, bytes) else b""
 
 
 class Exchange(contextlib.ExitStack):
@@ -125,28 +119,3 @@ class Exchange(contextlib.ExitStack):
             late = isinstance(error, TimeoutError | requests.Timeout | urllib3.exceptions.TimeoutError)
             came = f"nothing more for {self._patience:g} s (see --timeout)" if late else f"a broken connection: {error}"
             raise Fault("a whole answer", came, curl(self.request, self._key)) from error
-
-
-def curl(request: requests.PreparedRequest, key: str | None) -> str:
-    """A line for bash or zsh, with the key as $KEY."""
-    words, body = ["curl -Ni -X", str(request.method), _quote(str(request.url).encode())], body_of(request)
-    for name, value in request.headers.items():
-        if key and value == f"Bearer {key}":
-            words.append('-H "Authorization: Bearer $KEY"')
-        elif (name, value) != ("Content-Length", str(len(body))):
-            words += "-H", _quote((f"{name}: {value!s}" if value else f"{name};").encode("latin-1"))
-    if not body:
-        return " ".join(words)
-    if len(body) > _LONGEST_CURL_BODY and not body.strip(body[:1]):
-        source = f"head -c {len(body)} /dev/zero | tr '\\0' {_quote(body[:1])}"
-    elif b"\0" in body or body.startswith(b"@"):
-        source = "printf %b " + shlex.quote("".join(f"\\x{byte:02x}" for byte in body))
-    else:
-        return " ".join([*words, "--data-binary", _quote(body)])
-    return " ".join([source, "|", *words, "--data-binary @-"])
-
-
-def _quote(data: bytes) -> str:
-    if data.isascii() and data.decode().isprintable():
-        return shlex.quote(data.decode())
-    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in data) + "'"

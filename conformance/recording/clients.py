@@ -8,6 +8,7 @@ from typing import Any
 
 import openai
 
+from moorage.conformance.harmless import HELLO
 from moorage.conformance.wire import parsed
 
 
@@ -65,7 +66,7 @@ class Clients:
     def complete(self, text: str, *, name: str | None = None, **options: Any) -> None:
         with self.sdk() as client:
             answer = client.chat.completions.create(
-                model="any",
+                model=HELLO,
                 messages=[{"role": "user", "content": text}],
                 extra_headers={"X-Conversation-Id": name} if name else {},
                 **options,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from moorage.conformance.findings import Skip
-from moorage.conformance.harmless import COUNT, HELLO, PAUSE, SILENCE
+from moorage.conformance.harmless import COUNT, HELLO, PAUSES, SILENCE
 from moorage.conformance.scenarios import Scenario
 from moorage.conformance.target import Target
 from moorage.conformance.wire import Event, Exchange
@@ -87,25 +87,29 @@ def events_follow_a_turn(target: Target) -> None:
 
 def busy_is_refused(target: Target) -> None:
     """A message during a turn is refused."""
+    if not any(_refuses_during(target, pause) for pause in PAUSES):
+        raise Skip("the agent's turn was over before a second message could reach it")
+
+
+def _refuses_during(target: Target, pause: str) -> bool:
+    """False if the turn had ended, which the order of events tells with no clock."""
     target.ready()
     with target.call("subscribeEvents", 200) as stream:
         first, events = len(_log(target)), target.events("subscribeEvents", stream)
-        target.say(PAUSE, 200)
+        target.say(pause, 200)
         second = target.say(HELLO)
         target.settle()
-        logged = [message["id"] for message in _log(target)[first:] if message["content"] == HELLO]
-        if second.status != 200:
-            # The contract asks only for an error.
-            if second.status != 409 and (target.extended or second.status < 400):
-                raise second.fault("status 409" if target.extended else "an error")
-            if logged:
-                raise second.fault("no trace of a refused message", f"message {logged[0]}")
-            return
-        if logged:
+        logged = [m["id"] for m in _log(target)[first:] if (m["role"], m["content"]) == ("user", HELLO)]
+        if second.status == 200:
             _until_user_message(stream, events, first)
-            if "stable" in _statuses(_until_user_message(stream, events, logged[0])):
-                raise Skip("the agent's turn was over before a second message could reach it")
-        raise second.fault("an error, since the status was `running`")
+            if logged and "stable" in _statuses(_until_user_message(stream, events, logged[0])):
+                return False
+            raise second.fault("an error, since the status was `running`")
+    if second.status != 409 and (target.extended or second.status < 400):
+        raise second.fault("status 409" if target.extended else "an error")  # The contract names no status.
+    if logged:
+        raise second.fault("no trace of a refused message", f"message {logged[0]}")
+    return True
 
 
 def refusal_leaves_no_trace(target: Target) -> None:

@@ -1,12 +1,11 @@
 """Completions, plain and streamed."""
 
 import re
-import secrets
 import time
 from typing import Any
 
 from moorage.conformance.findings import Skip
-from moorage.conformance.harmless import COUNT, HELLO, PAUSE
+from moorage.conformance.harmless import COUNT, HELLO, PAUSES
 from moorage.conformance.scenarios import Scenario
 from moorage.conformance.target import NAME, Target
 from moorage.conformance.wire import Exchange
@@ -54,17 +53,18 @@ def no_user_message(target: Target) -> None:
 
 def busy_is_409(target: Target) -> None:
     """A second request to a conversation in a turn gets 409."""
-    name = f"{target.conversation}-{secrets.token_hex(2)}"
-    for _ in range(_TRIES):
-        with _complete(target, PAUSE, 200, name=name, stream=True) as first:
+    name, overlaps = target.elsewhere().conversation, 0
+    for pause in PAUSES:
+        with _complete(target, pause, 200, name=name, stream=True) as first:
             second = _complete(target, HELLO, 200, 409, name=name)
             answered = time.monotonic()
             list(target.events(_CHAT, first))
         if second.status == 409:
             return
-        if time.monotonic() - answered < _OVERLAP:
-            raise Skip("the agent's turn was over before a second request could reach it")
-    raise second.fault(f"status 409, since {PAUSE!r} was still streaming under that name")
+        overlaps += time.monotonic() - answered > _OVERLAP
+    if overlaps < len(PAUSES):
+        raise Skip("the agent's turn was over before a second request could reach it")
+    raise second.fault(f"status 409, since {pause!r} was still streaming under that name")
 
 
 def _complete(target: Target, text: str, *statuses: int, name: str | None = None, **fields: Any) -> Exchange:
