@@ -1,0 +1,69 @@
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.serving import serving
+
+PIECES = (
+    *("<script>", "<img src=x onerror=a>", "<a href='javascript:a'>", "<!--", "&#106;", "\\", '"', "<", ">", "`"),
+    *("![", "[", "](", ")", "]: ", "javascript:", "data:image/png;", "//host", "/path", "https://host.invalid/", "a"),
+    *("\n", "\n\n", "```", "|a|\n|-:|\n", "**", "- ", "> ", " ", "\t", "\0"),
+)
+
+
+@pytest.fixture(scope="module")
+def post():
+    with serving("--demo") as server:
+        yield lambda *texts: server.api.post("/markdown", json={"texts": texts})
+
+
+def tags(html):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(html)
+    return found
+
+
+def test_what_agents_write_is_rendered_in_order(post):
+    cases = {
+        "**a** ~~b~~\nc": "<p><strong>a</strong> <s>b</s><br>\nc</p>",
+        "```diff\n-<a>\n```": '<pre><code class="language-diff">-&lt;a&gt;\n</code></pre>',
+        "3. a": '<ol start="3">\n<li>a</li>\n</ol>',
+        "<b>a</b>": "<p>&lt;b&gt;a&lt;/b&gt;</p>",
+        "[a]: hidden": "<p>[a]: hidden</p>",
+        "": "",
+    }
+    assert [html.strip() for html in post(*cases).json()["html"]] == list(cases.values())
+
+
+def test_a_table_is_aligned_without_a_style(post):
+    assert ("td", {"align": "right"}) in tags(post("|a|\n|-:|\n|1|").json()["html"][0])
+
+
+def test_an_image_is_only_a_link_that_opens_elsewhere(post):
+    link = {"href": "https://host.invalid/a.png", "target": "_blank", "rel": "noopener noreferrer"}
+    assert tags(post("![a](https://host.invalid/a.png)").json()["html"][0]) == [("p", {}), ("a", link)]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=16).map("".join), min_size=5, max_size=10))
+def test_nothing_runs_or_loads(post, texts):
+    for tag, attributes in tags("".join(post(*texts).json()["html"])):
+        assert tag not in ("script", "img", "iframe", "style", "form")
+        assert attributes.keys() <= {"href", "target", "rel", "class", "start", "align"}
+        assert attributes.get("href", "https:").startswith("https:")
+
+
+def test_a_long_link_used_often_does_not_multiply(post):
+    text = f"[a]: https://host.invalid/{'x' * 5000}\n\n{'[a] ' * 1000}"
+    assert len(post(text).json()["html"][0]) < 2 * len(text)
+
+
+def test_too_much_is_refused(post):
+    assert post("x" * 200_000, "x" * 200_000).status_code == 200
+    response = post("x" * 200_000, "x" * 200_000, "x")
+    assert (response.status_code, response.json()["detail"]) == (
+        413,
+        "The texts are limited to 400,000 characters in all.",
+    )
