@@ -12,6 +12,7 @@ LONGEST_QUESTION = 100_000
 
 _ENDINGS: Mapping[str, Literal["done", "failed"]] = {"completed": "done", "failed": "failed"}
 _FIELDS = ("title", "kind", "status", "content", "rawInput")
+_SHOWN_APART = ("command", "description")
 
 
 class Tools:
@@ -65,9 +66,11 @@ def _detail(call: Mapping[str, Any]) -> str:
             case {"content": {"text": str(text)}} if text:
                 says.append(text)
     match call.get("rawInput"):
-        case {"command": str(command), **rest}:
-            rest = {name: value for name, value in rest.items() if name != "description" and value != [command]}
-            does[:0] = [command, as_json(rest)] if rest else [command]
+        case {"command": str(command)} as arguments:
+            others = {
+                name: value for name, value in arguments.items() if name not in _SHOWN_APART and value != [command]
+            }
+            does[:0] = [command, as_json(others)] if others else [command]
         case arguments if arguments and not does:
             does.append(as_json(arguments))
         case _ if not does and call.get("kind") == "execute" and call.get("title"):
