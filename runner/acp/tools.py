@@ -65,7 +65,7 @@ def _detail(call: Mapping[str, Any]) -> str:
                 does.append("\n".join([path, *_changed_lines(str(content.get("oldText") or ""), new)]))
             case {"content": {"text": str(text)}} if text:
                 says.append(text)
-    match call.get("rawInput"):
+    match call.get("rawInput", {}):
         case {"command": str(command)} as arguments:
             others = {
                 name: value for name, value in arguments.items() if name not in _SHOWN_APART and value != [command]
