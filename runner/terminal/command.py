@@ -52,8 +52,8 @@ class Command:
         added, session = [], None
         if self._named and launch.session and profile.resume:
             added, session = [*profile.resume], launch.session
-        elif self._named and profile.new_session and not self._given(own, list(profile.once)):
-            added, session = [*profile.new_session], str(uuid.uuid4())
+        elif self._named and profile.new_session and not self._given(own, profile.new_session.get("unless", ())):
+            added, session = [*profile.new_session["add"]], str(uuid.uuid4())
         for extra in profile.arguments if self._named else ():
             if not self._given(own, extra.get("unless", ())):
                 added += extra["add"]

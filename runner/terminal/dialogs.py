@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from moorage.runner.events import Decision, Option, Question
@@ -14,15 +15,19 @@ Kind = Literal["permission", "setup", "input"]
 Choices = dict[str, tuple[str, ...]]
 
 ESCAPE, ENTER = "\x1b", "\r"
+CLOSE = Option("Close", "deny")
 _SIDES = re.compile(r"^(?: {0,8}[│┃])+|(?<! )(?: *[│┃])+$")
 _ASKS = re.compile(r"(do you|would you|allow|run|trust|apply)\b.*\?$|.*permission required", re.I)
+_FRAMED = re.compile(r" *[│┃]")
 _LID = re.compile(r"\s*[╭┌]?[─━]{8}")
 _NUMBERED = re.compile(r"\s*([❯›>●→▶])?\s*(\d\d?)[.)] +(\S.*)")
 _POINTED = re.compile(r"(\s*[❯›●→▶] +)\S")
 _YES_OR_NO = re.compile(r"(?:[\[(]\[?y(?:es)?\]?(?:/| or )\[?no?\]?(?:/\S+)?[\])]|\(y\)es/\(n\)o.*)[ :?]*$", re.I)
 _YES = re.compile(r"(yes|allow|approve|accept|run|proceed|trust)\b", re.I)
 _NO = re.compile(r"(no|deny|reject|decline|cancel|skip)\b", re.I)
-_LASTING = re.compile(r"\b(always|never|again|session|all|everything|auto|remember|future|from now|and \w+)\b", re.I)
+_LASTING = re.compile(
+    r"\b(always|never|again|session|all|everything|auto|remember|without|future|from now|and \w+)\b", re.I
+)
 _FOR_EVER = re.compile(r"\b(always|never|again|remember)\b", re.I)
 _SETUP = re.compile(r"\b(trust (this|the)|(log|sign)[ -]?in|authenticate|api key|terms of)\b", re.I)
 _PERMISSION = re.compile(r"\b(allow|approve|permission|proceed|run|apply|edits?|create|overwrite|execute)\b", re.I)
@@ -45,6 +50,8 @@ def find(lines: Sequence[str], profile: Profile, kind: Kind | None = None) -> Di
     text = "\n".join(foot)
     inner = [_SIDES.sub("", line) for line in foot]
     menu = _numbered(inner) or _pointed(inner) or _buttons(inner)
+    if menu and not _is_last(foot[menu[0] :], len(menu[1])):
+        menu = None
     for rule in profile.dialogs:
         if match := next(reversed(list(rule["pattern"].finditer(text))), None):
             top = text.count("\n", 0, match.start())
@@ -74,7 +81,7 @@ def panel(lines: Sequence[str], title: str, kind: Kind) -> Dialog:
     indexes = layout.filled(lines)
     top = _top(lines, indexes[0] + 1) if indexes else 0
     body = [_SIDES.sub("", line) for line in lines[top:]]
-    return _dialog(body, title, {Option("Close", "deny"): (ESCAPE,)}, kind, len(body))
+    return _dialog(body, title, {CLOSE: (ESCAPE,)}, kind, len(body))
 
 
 def _dialog(
@@ -115,10 +122,18 @@ def _top(lines: Sequence[str], options: int) -> int:
     return question if question is not None else min(layout.filled(lines[:options], 1), default=options)
 
 
-def _is_footer(lines: Sequence[str]) -> bool:
-    """Below a dialog there are only a few hints. An input box there shows that the menu is just text."""
+def _is_last(lines: Sequence[str], options: int) -> bool:
+    """Whether the menu that these lines open with ends the screen. Above an input box, a menu is just text."""
+    framed = list(takewhile(_FRAMED.match, lines))
+    if framed:
+        rest = [line for line in lines[len(framed) :] if line.strip()]
+        return len(rest) <= 3 and not any(map(layout.has_marker, rest)) and layout.any_box(rest[1:]) is None
     rest = [line for line in lines if line.strip()]
-    return len(rest) <= 6 and not any(map(layout.has_marker, rest)) and layout.any_box(lines) is None
+    plain = [line for line in rest if not _NUMBERED.fullmatch(line)]
+    pointers = 0 if len(plain) < len(rest) else 1
+    if len(rest) > options * 3 + 4 or sum(map(layout.has_marker, plain)) > pointers:
+        return False
+    return layout.any_box([line for line in plain if not layout.has_marker(line)]) is None
 
 
 def _numbered(lines: Sequence[str]) -> tuple[int, Choices] | None:
@@ -126,7 +141,7 @@ def _numbered(lines: Sequence[str]) -> tuple[int, Choices] | None:
     rows = rows[-int(rows[-1][1][2]) :] if rows else []
     in_order = [int(match[2]) for _, match in rows] == list(range(1, len(rows) + 1))
     pointers = sum(bool(match[1]) for _, match in rows)
-    if len(rows) < 2 or not in_order or pointers != 1 or not _is_footer(lines[rows[-1][0] + 1 :]):
+    if len(rows) < 2 or not in_order or pointers != 1:
         return None
     choices: Choices = {}
     for index, match in rows:
@@ -135,7 +150,8 @@ def _numbered(lines: Sequence[str]) -> tuple[int, Choices] | None:
             if _NUMBERED.fullmatch(line) or not line.strip() or line[: match.start(3)].strip():
                 break
             label += f" {line.strip()}"
-        choices[label] = (match[2],)
+        # An option that names Escape may open a field for feedback when it is chosen by number.
+        choices[label] = (ESCAPE if re.search(r"\(esc\b", label, re.I) else match[2],)
     return rows[0][0], choices
 
 
@@ -154,13 +170,13 @@ def _pointed(lines: Sequence[str]) -> tuple[int, Choices] | None:
         for index in range(first, last + 1)
     }
     decides = any(map(_YES.match, choices)) and any(map(_NO.match, choices))
-    return (first, choices) if decides and _is_footer(lines[last + 1 :]) else None
+    return (first, choices) if decides else None
 
 
 def _buttons(lines: Sequence[str]) -> tuple[int, Choices] | None:
     for index in layout.filled(lines, 4):
         labels = re.split(r"\s{2,}", lines[index].strip())
         last = next((place for place, label in enumerate(labels) if _NO.match(label)), 0)
-        if last and _YES.match(labels[0]) and _is_footer(lines[index + 1 :]):
+        if last and _YES.match(labels[0]):
             return index, {label: (*["\x1b[C"] * place, ENTER) for place, label in enumerate(labels[: last + 1])}
     return None

@@ -44,6 +44,11 @@ class Display:
             self._styled = self._console.screen.styled().replace("\r\n", "\n")
         return self._styled
 
+    def modes(self) -> tuple[bool, bool]:
+        """Whether the program wants paste markers, and application cursor keys."""
+        screen = self._console and self._console.screen
+        return (screen.pasting, screen.application_keys) if screen else (False, False)
+
     def cursor(self) -> tuple[int, int] | None:
         if self._console and self._console.whole:
             screen = self._console.screen

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from moorage.runner.terminal import layout
+
 _NOISE = dict.fromkeys([*map(ord, " \t\n\xa0>❯›`*_#"), *range(0x2500, 0x25A0), 0x200B, 0x200D, 0xFE0F])
 _BORDER = re.compile(r"\s*[\u2500-\u259f][\u2500-\u259f\s]*")
 _PLACEHOLDER = re.compile(r"\[Paste[^]]*\]", re.IGNORECASE)
@@ -30,7 +32,7 @@ class Echo:
 
     def opens(self, box: Sequence[str]) -> bool:
         """Whether an input box holds what was typed, or the part of it that fits."""
-        first = next(filter(squeeze, box), "")
+        first = next(filter(layout.has_marker, box), None) or next(filter(squeeze, box), "")
         return self.starts(first) or (len(squeeze(first)) > _LANDMARK and self.holds(first))
 
     def starts(self, line: str) -> bool:

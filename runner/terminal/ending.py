@@ -7,11 +7,11 @@ _TAIL = 5000
 _LATE_TEXT = 0.5
 _SOURCE_LAG = 1.0
 _SLOW_START = 20.0
-_MOST_ENTERS = 2
+_MOST_ENTERS = 3
 
 
 class Ending:
-    """Each method takes the message as the screen shows it."""
+    """`text` is always the message as the screen shows it."""
 
     def __init__(self, rig: Rig, typed: str) -> None:
         self._rig, self._typed = rig, typed
@@ -27,9 +27,11 @@ class Ending:
         """How long the screen must be still, given what the signals ask for."""
         rig, record = self._rig, self._rig.record
         if rig.watch.boxed and rig.watch.activity.verdict is None and not record.ended:
+            if self.unsent():
+                return _LATE_TEXT * 2**self._enters
             if self._command:
-                return min(needed, _LATE_TEXT)
-            awaited = rig.watch.activity.known and self.plain and not text and not rig.typist.left_in_box()
+                return min(needed, _LATE_TEXT) if text else needed
+            awaited = rig.watch.activity.known and self.plain and not text
             return _SLOW_START if awaited else needed
         if record.ended and not rig.watch.activity.verdict:
             needed = min(needed, rig.watch.settle)
@@ -39,15 +41,15 @@ class Ending:
             return max(needed, _SOURCE_LAG)
         return needed if text and record.wording.is_painted(text) else max(needed, _LATE_TEXT)
 
-    def unsent(self, text: str) -> bool:
+    def unsent(self) -> bool:
         """Whether the prompt still stands in the input box."""
         watch = self._rig.watch
-        silent = self.plain and not text and watch.boxed and watch.activity.verdict is None
+        silent = self.plain and watch.boxed and watch.activity.verdict is None and not self._rig.record.ended
         return silent and self._rig.typist.left_in_box()
 
-    def enter_again(self, text: str) -> bool:
+    def enter_again(self) -> bool:
         """An agent that was busy painting can take Enter for part of the paste."""
-        if again := self._enters < _MOST_ENTERS and self.unsent(text):
+        if again := self._enters < _MOST_ENTERS and self.unsent():
             self._enters += 1
             self._rig.console.type(ENTER)
         return again

@@ -39,11 +39,16 @@ def any_box(lines: Sequence[str]) -> int | None:
     for place, index in enumerate(indexes[: _FOOTER_LINES + 1]):
         above = indexes[place + 1 : place + _BOX_LINES]
         if _MARKER.match(lines[index]):
-            return above[0] if above and RULE.fullmatch(lines[above[0]]) else index
+            if above and RULE.fullmatch(lines[above[0]]):
+                return above[0]
+            if not _SIDE.match(lines[index]):
+                return index
         if RULE.fullmatch(lines[index]):
             top = index
             while top and _SIDE.match(lines[top - 1]):
                 top -= 1
+            if top < index and not _MARKER.match(lines[top]) and (index - top > _BOX_LINES or _is_banner(lines[top])):
+                return None
             if top < index:
                 return top - 1 if top and RULE.fullmatch(lines[top - 1]) else top
             lid = next((other for other in above if RULE.fullmatch(lines[other])), None)
@@ -55,6 +60,10 @@ def any_box(lines: Sequence[str]) -> int | None:
 def box(lines: Sequence[str], profile: Profile) -> int | None:
     found = described_box(lines, profile)
     return any_box(lines) if found is None else found
+
+
+def _is_banner(line: str) -> bool:
+    return line.endswith("│") and any(map(str.isalpha, line))
 
 
 def has_marker(line: str) -> bool:

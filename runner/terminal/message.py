@@ -79,17 +79,19 @@ class Message:
 
     def _clean(self, lines: list[str], *, final: bool) -> str:
         if self._prompt is not None:
-            return without_chrome("\n".join(lines if self._folded else self._past_echo(lines)), self._profile)
-        lines = without_chrome("\n".join(lines), self._profile).split("\n")
+            text = "\n".join(lines if self._folded else self._past_echo(lines))
+            return _closed_up(without_chrome(text, self._profile)) if self._profile.chrome else text
+        text = without_chrome("\n".join(lines), self._profile)
+        lines = text.split("\n")
         if not self._folded:
             screen = self._console.screen
-            full = screen.alternate and len(lines) > screen.height * 0.9 - 10
+            full = screen.alternate and len(lines) > screen.height - 20 and "\n" * 12 not in text
             start = self._transcript.start(lines, final=final, full=full)
             self.lost = start is None
             lines = [LOST, *lines] if start is None else lines[start:]
         while lines and (not lines[-1] or (self._echo and lines[-1] in self._transcript.floating)):
             lines.pop()
-        return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines))
+        return _closed_up("\n".join(lines))
 
     def _past_echo(self, lines: list[str]) -> list[str]:
         assert self._prompt is not None
@@ -117,7 +119,7 @@ def greeting(console: Console, profile: Profile, prompt: str | None, foot: int) 
         lines = list(above_box(lines, profile))
     else:
         _drop_prompt(lines, prompt, screen.width)
-    return re.sub(r"\n{4,}", "\n\n\n", without_chrome("\n".join(lines), profile)).strip("\n")
+    return _closed_up(without_chrome("\n".join(lines), profile)).strip("\n")
 
 
 def _drop_prompt(lines: list[str], prompt: str, width: int) -> None:
@@ -130,6 +132,11 @@ def _count(console: Console, rows: int) -> int:
     """How many lines the last rows with text are, once soft wraps are joined."""
     screen = console.screen
     return len(_lines(screen.read(screen.top + max(len(console.rows()) - rows, 0), screen.bottom)))
+
+
+def _closed_up(text: str) -> str:
+    """Without the gaps that chrome, or a box at the foot of a tall screen, leaves."""
+    return re.sub(r"\n{4,}", "\n\n\n", text)
 
 
 def _lines(text: str) -> list[str]:

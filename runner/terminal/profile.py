@@ -32,7 +32,7 @@ class Profile:
     arguments: Sequence[Table] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
-    new_session: Sequence[str] = ()
+    new_session: Table | None = None
     resume: Sequence[str] = ()
     once: Mapping[str, int] = field(default_factory=dict)
     task: Table | None = None

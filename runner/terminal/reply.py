@@ -76,5 +76,5 @@ class Reply:
 
     def _say(self, text: str) -> None:
         if text:
-            self._emit(Text(self._gap + text))
+            self._emit(Text(self._gap + text, exact=False))
             self._gap, self._from_screen = "", True

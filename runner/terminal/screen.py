@@ -64,6 +64,10 @@ class Screen:
         return bool(self._terminal.mode(2004))
 
     @property
+    def application_keys(self) -> bool:
+        return bool(self._terminal.mode(1))
+
+    @property
     def drawing(self) -> bool:
         """The program has said that a frame is under way."""
         return bool(self._terminal.mode(2026))

@@ -1,11 +1,15 @@
 """Which lines of an agent's transcript are the newest message."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import islice
 
 from moorage.runner.terminal import layout
 from moorage.runner.terminal.echo import Echo, past_frame
 from moorage.runner.terminal.profile import Profile
+
+_SIGN = re.compile(r" {0,2}[>❯›┃│] ")
 
 
 def without_chrome(text: str, profile: Profile) -> str:
@@ -43,8 +47,11 @@ class Transcript:
             return self._past(lines, echoes[older])
         if full and final and (echoes := self._echoes(lines, 0)):
             return self._past(lines, echoes[-1])
-        if (full and len(left) > 3) or (full and not kept):
+        if full and (len(left) > 3 or not kept or (final and not any(lines[new:]))):
             return None
+        # Unmarked, it is the echo only if it comes first, or a reply could lose all that precedes a quotation.
+        if (echoes := self._echoes(lines, new, marked=False)) and sum(map(bool, lines[new : echoes[0]])) <= 1:
+            return self._past(lines, echoes[0])
         return self._past_unknown_echo(lines, new)
 
     def _align(self, lines: Sequence[str]) -> tuple[int, int]:
@@ -55,8 +62,6 @@ class Transcript:
                 continue
             places = self._places.get(line, ())
             if (found := bisect_left(places, kept)) < len(places):
-                if places[found] > kept and self._echo and self._echo.starts(line) and kept == len(self._before):
-                    break
                 old, kept = index + 1, places[found] + 1
             elif kept >= len(self._before) - 3 or not self._resumes(lines, index, kept):
                 break
@@ -68,14 +73,12 @@ class Transcript:
             return False
         return any(line in self._before[kept : kept + 6] for line in lines[index + 1 : index + 6] if line)
 
-    def _echoes(self, lines: Sequence[str], start: int) -> list[int]:
+    def _echoes(self, lines: Sequence[str], start: int, *, marked: bool = True) -> list[int]:
+        """Where the prompt's first words stand: behind a sign for the user's messages, or with `marked` off anywhere."""
         assert self._echo
-        marked = self._profile.echo
-        candidates = range(start, len(lines))
-        if marked and (found := [i for i in candidates if marked.match(lines[i]) and self._echo.starts(lines[i])]):
-            return found
-        first = next((i for i in candidates if self._echo.starts(lines[i])), None) if start or not marked else None
-        return [] if first is None else [first]
+        sign = self._profile.echo or _SIGN
+        signed = (index for index in range(start, len(lines)) if not marked or sign.match(lines[index]))
+        return list(islice((index for index in signed if self._echo.starts(lines[index])), None if marked else 1))
 
     def _past(self, lines: Sequence[str], index: int) -> int:
         assert self._echo

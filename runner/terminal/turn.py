@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from moorage.runner.errors import Refused
 from moorage.runner.events import End, Failure
 from moorage.runner.prompts import Prompt
-from moorage.runner.terminal.dialogs import Dialog
+from moorage.runner.terminal.dialogs import CLOSE, Dialog
 from moorage.runner.terminal.ending import Ending
 from moorage.runner.terminal.interruption import Interruption
 from moorage.runner.terminal.message import Message
@@ -59,6 +59,8 @@ class Turn:
             if index:
                 self._reply.keep(self._text)
                 rig.watch.rest()
+            if rig.watch.boxed and (dialog := rig.watch.dialog()):
+                raise Refused(f"The message was not sent, because the agent has just asked: {dialog.question.title}")
             await rig.typist.clear()
             now = stance(rig.console.pty)
             self._message, self._text = rig.message("" if now.cooked and not now.echoes else entry), ""
@@ -79,7 +81,7 @@ class Turn:
             if left == 0 and dialog:
                 await self._ask(dialog)
                 continue
-            if left == 0 and (self._interruption or not self._ending.enter_again(self._text)):
+            if left == 0 and (self._interruption or not self._ending.enter_again()):
                 self._text = self._read(final=True)
                 return
             if self._interruption and not dialog:
@@ -110,7 +112,9 @@ class Turn:
         rig.record.read(at_rest=True)
         self._reply.quote(rig.record.wording.text(final=False))
         self._reply.close(self._message.read(foot=dialog.height, final=True), hold=rig.record.expected)
-        self._message, self._text = rig.message("", dialog.height), ""
+        # A panel may cover the transcript, which would all seem new when it came back.
+        if not (rig.watch.boxed and CLOSE in dialog.keys):
+            self._message = rig.message("", dialog.height)
         await rig.asking.ask(dialog, lambda: rig.watch.dialog(self._typed), lambda: bool(self._interruption))
         self._ending.answered = True
         rig.watch.activity.go_on()
@@ -133,7 +137,7 @@ class Turn:
         rig, record, ending = self._rig, self._rig.record, self._ending
         record.read(at_rest=True)
         failure = "" if self._interruption else ending.failure(self._text)
-        if not self._interruption and ending.unsent(self._text):
+        if not self._interruption and ending.unsent():
             failure = "The agent left the message in its input box, and did not take it."
         elif not self._interruption and rig.watch.activity.verdict is not None and not self._typed.startswith("/"):
             rig.typist.taken()

@@ -17,9 +17,10 @@ MAX_PROMPT = 1 << 20
 MAX_LINE = 4095
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _OPEN_END = re.compile(r"(?:\\|(?<!\S)[@$/#:]\S*)\Z")
-_KILL_LINE, _BACKSPACE = "\x15", "\x7f"
+_BARE_COMMAND = re.compile(r"/[\w:-]+\Z")
+_ERASE_A_LINE = "\x05\x15\x7f"  # To its end, back to its start, and the line break before it.
 _ENTER_AFTER = 0.06
-_ECHO_PATIENCE = 2.0
+_ECHO_PATIENCE = 5.0
 
 
 class Typist:
@@ -40,7 +41,7 @@ class Typist:
             raise Refused(f"A terminal agent takes {MAX_PROMPT:,} characters at most. Upload longer text as a file.")
         if prompt.literal:
             text = self._disarmed(text)
-        if self._console.screen.pasting:
+        if self._console.screen.pasting and not stance(self._console.pty).cooked:
             return [text]
         lines = text.split("\n")
         for line in lines:
@@ -62,10 +63,10 @@ class Typist:
 
     async def clear(self) -> None:
         """Empty the box of such a prompt, with keys that do nothing in an empty one."""
-        for _ in range(self._last.count("\n") + len(self._last) // 40 + 5):
+        for _ in range(self._last.count("\n") + len(self._last) // 40 + 50):
             if not self.left_in_box():
                 return
-            for key in _KILL_LINE, _BACKSPACE:
+            for key in _ERASE_A_LINE:
                 self._console.type(key)
                 await self._console.pause(0.02)
         raise Refused("The agent's input box still holds the last message. Clear it with `raw` keys.")
@@ -74,13 +75,13 @@ class Typist:
         """Type all but the last keys, which are returned: the caller starts its watch and then presses them."""
         console, now = self._console, stance(self._console.pty)
         self._last = text
-        if not console.screen.pasting or not text:
+        if not console.screen.pasting or now.cooked or not text:
             self._check_line(text)
             return text + ENTER
         if not now.raw:
             return self._pasted(text) + ENTER
         # The space closes a completion popup, and keeps a last backslash from escaping the Enter.
-        keys = self._pasted(text + " " if _OPEN_END.search(text[-300:]) else text)
+        keys = self._pasted(text + " " if _OPEN_END.search(text[-300:]) and not _BARE_COMMAND.match(text) else text)
         if (wait := self._profile.enter_after) == 0:
             return keys + ENTER
         before, echo = self._foot(), Echo(text[-300:])
@@ -89,7 +90,7 @@ class Typist:
             await console.change(0.005)
         deadline = time.monotonic() + _ECHO_PATIENCE
         while time.monotonic() < deadline:
-            if (foot := self._foot()) != before and (echo.ends(foot) or console.quiet > 0.2):
+            if (foot := self._foot()) != before and (echo.ends(foot) or console.quiet > 0.5):
                 break
             await console.change(0.05)
         await console.pause(_ENTER_AFTER if wait is None else wait)

@@ -26,7 +26,7 @@ asking:
   arguments: [--permission-mode, default]
   conflicts: '(^| )(--dangerously-skip-permissions|--allowed-?[tT]ools|--permission-mode[ =](?!default|manual)\w+)'
 
-input: '^ ?╭?[─╌]{8}.*\n(?:│ )? ?[❯>!][ \xa0]?(?!\d\. ).*\n(?:.*\n)*? ?╰?[─╌]{8}.*(?:\n.*){0,6}\Z'
+input: '^ ?╭?[─╌]{8}.*\n(?:│\s)? ?[❯>!][ \xa0]?(?!\d\. ).*\n(?:.*\n)*? ?╰?[─╌]{8}.*(?:\n.*){0,6}\Z'
 busy: 'esc to interrupt'
 settle: 0.02
 

@@ -15,7 +15,7 @@ asking:
   arguments: [--sandbox, read-only, --ask-for-approval, on-request]
   conflicts: '(^| )(-a|-s|--ask-for-approval|--sandbox|--full-auto|--yolo|--approve-for-me|--dangerously-bypass-app\S*)\b'
 
-input: '^[›!](?: (?!\d\. ).*)?(?:\n(?:  .*)?)*?\n\n.+(?:\n.+){0,2}\Z'
+input: '^(?:─{8,}\n)?[›!](?: (?!\d\. ).*)?(?:\n(?:  .*)?)*?\n─*\n.+(?:\n.+){0,2}\Z'
 busy: '(?i)(esc|ctrl.c) to interrupt'
 settle: 0.015
 warm_up: 0.5 # The box is drawn before the dialogs that may come first.
