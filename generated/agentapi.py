@@ -231,6 +231,8 @@ class TerminalFrame(TypedDict):
     height: int
     rows: list[TerminalRow]
     cursor: NotRequired[TerminalCursor]
+    paste: bool
+    application_keys: bool
 
 
 Text: TypeAlias = str

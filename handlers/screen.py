@@ -23,16 +23,17 @@ async def subscribe_screen(call: Call[None]) -> EventStream:
 
 async def subscribe_terminal(call: Call[None]) -> EventStream:
     encode = call.spec.encoder("TerminalFrame")
-    shown: tuple[list[str], tuple[int, int] | None] | None = None
+    shown: tuple[list[str], object, object] | None = None
 
     def draw(terminal: Terminal | None) -> bytes:
         nonlocal shown
         rows, cursor = (terminal.styled().split("\n"), terminal.cursor()) if terminal else ([], None)
-        if shown == (rows, cursor):
+        paste, application_keys = modes = terminal.modes() if terminal else (False, False)
+        if shown == (rows, cursor, modes):
             return b""
-        before, shown = dict(enumerate(shown[0] if shown else ())), (rows, cursor)
+        before, shown = dict(enumerate(shown[0] if shown else ())), (rows, cursor, modes)
         changed = [api.TerminalRow(index=index, text=row) for index, row in enumerate(rows) if before.get(index) != row]
-        frame = api.TerminalFrame(height=len(rows), rows=changed)
+        frame = api.TerminalFrame(height=len(rows), rows=changed, paste=paste, application_keys=application_keys)
         if cursor:
             frame["cursor"] = {"row": cursor[0], "column": cursor[1]}
         return event("frame", encode(frame))

@@ -68,7 +68,7 @@ class Chats:
             self._limit(conversation, turn)
             yield turn
         finally:
-            if turn.delivered and turn.outcome in ("stop", "length") and not chat.side_job:
+            if turn.delivered and not turn.error and not chat.side_job:
                 self._shelve(conversation, digest(*opening, *heard, *marks(conversation.context.history[-2:])))
             elif conversation.turn and conversation.turn is not turn:
                 self._shelve(conversation, key)  # The agent never had this prompt.

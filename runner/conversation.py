@@ -59,7 +59,7 @@ class Conversation:
 
     @property
     def idle(self) -> bool:
-        return not (self.working or self.approval or self._callers or self.opening)
+        return not (self.working or self.approval or self._callers)
 
     async def start(self, *, evict: bool = True) -> None:
         """Launch the agent, unless it runs."""

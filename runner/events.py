@@ -2,6 +2,7 @@
 
 The order is `Ready`, then any number of turns, then `Exit` unless the transport was closed first. A turn opens
 with `Transport.send` or with `Began`, and closes with exactly one `End`, `Failure` or `Exit`, after all its text.
+Output and questions may also come between turns, from work that an agent left running.
 """
 
 from dataclasses import dataclass

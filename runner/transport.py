@@ -53,6 +53,9 @@ class Terminal(Protocol):
     def cursor(self) -> tuple[int, int] | None:
         """The row and column, from 0, unless the cursor is hidden."""
 
+    def modes(self) -> tuple[bool, bool]:
+        """Whether the program has asked for paste markers, and for application cursor keys."""
+
 
 class Transport(Protocol):
     """One running agent with one context.
