@@ -3,6 +3,7 @@
 import statistics
 import time
 
+from benchmarks.measuring import row, table
 from tests.acp import SCRIPTED
 from tests.attaching import seated
 from tests.browser.chromium import address, chromium, draft, reply, status_is
@@ -74,11 +75,11 @@ def echoes(server):
 def report(what, milliseconds):
     times = list(milliseconds)
     slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    print(f"| {what} | {statistics.median(times):.1f} | {slow:.1f} | {len(times)} |", flush=True)
+    row(what, float(statistics.median(times)), slow, len(times))
 
 
 def main():
-    print("| what | median (ms) | p95 (ms) | samples |\n| --- | ---: | ---: | ---: |")
+    table("what", "median (ms)", "p95 (ms)", "samples")
     with chromium() as browser, serving("--acp", "--", *SCRIPTED) as server:
         for _ in range(MESSAGES // 2):
             server.reply(f"say {REPLY * 4}", name="default")

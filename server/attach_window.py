@@ -22,7 +22,7 @@ class Window:
         self.notice = ""
         """Shown in the last line, in place of the help."""
         self._name = name
-        self._frame: TerminalFrame = {"height": 0, "rows": []}
+        self._frame: TerminalFrame = {"height": 0, "rows": [], "paste": False, "application_keys": False}
         self._rows: dict[int, str] = {}
         self._drawn: dict[int, str] = {}
         self._size = (0, 0)
@@ -65,8 +65,8 @@ class Window:
                 self._drawn[line] = text
                 output.append(f"\x1b[{line}H\x1b[2K{text}\x1b[0m")
         # The keys that the terminal sends must be those that the program asked for.
-        output.append(f"\x1b[?2004{'h' if self._frame.get('paste') else 'l'}")
-        output.append(f"\x1b[?1{'h' if self._frame.get('application_keys') else 'l'}")
+        output.append(f"\x1b[?2004{'h' if self._frame['paste'] else 'l'}")
+        output.append(f"\x1b[?1{'h' if self._frame['application_keys'] else 'l'}")
         if cursor and cursor["row"] in shown:
             output.append(f"\x1b[{shown.index(cursor['row']) + 1};{cursor['column'] + 1}H\x1b[?25h")
         return "".join(output)

@@ -60,6 +60,20 @@ def test_a_long_link_used_often_does_not_multiply(post):
     assert len(post(text).json()["html"][0]) < 2 * len(text)
 
 
+@pytest.mark.parametrize(
+    "text", ["[" * 100_000, "> " * 200, f"{'|a' * 250}\n{'|-' * 250}\n" + "a\n" * 250], ids=["links", "quotes", "cells"]
+)
+def test_a_tangle_is_given_back_whole_as_plain_text(post, text):
+    escaped = text.replace(">", "&gt;")
+    assert post(f"{text}<end>").json()["html"] == [f"<pre><code>{escaped}&lt;end&gt;</code></pre>"]
+
+
+def test_a_long_table_and_a_deep_list_are_no_tangle(post):
+    table, nested = "|a|b|\n|-|-|\n" + "| 1 | 2 |\n" * 500, "".join(f"{'  ' * depth}- a\n" for depth in range(12))
+    table, nested = post(table, nested).json()["html"]
+    assert (table.count("<td>"), nested.count("<ul>")) == (1000, 12)
+
+
 def test_too_much_is_refused(post):
     assert post("x" * 200_000, "x" * 200_000).status_code == 200
     response = post("x" * 200_000, "x" * 200_000, "x")

@@ -17,6 +17,7 @@ class Refusal extends Error {
 /** Gives a good response, or throws. `name` is the conversation; behind a balancer it also picks the machine. */
 export async function request(operation, { name, id, body, headers = {}, signal } = {}) {
   if (!operations[operation]) throw new Refusal(400, `This server's spec has no operation ${operation}.`);
+  if (/[^ -\xff]/.test(name ?? "")) throw new Refusal(400, "A header cannot carry this conversation's name.");
   const [method, path] = operations[operation];
   if (name) headers = { ...headers, "X-Conversation-Id": name };
   if (body && !(body instanceof FormData)) {
