@@ -118,12 +118,13 @@ JOBS = [
 ]
 
 
-def measure(kind, folder, only):
+def measure(kind, folder, only, db):
     with getattr(agents, kind)(folder) as (arguments, _):
         for title, job, sizes in JOBS:
             if only not in job.__name__ or (job is among_many and kind != "team"):  # 1,000 processes would not fit.
                 continue
-            flags = "--db", folder / f"{job.__name__}.db", "--max-idle-runtimes", 0
+            flags = "--max-idle-runtimes", 0
+            flags += ("--db", folder / f"{job.__name__}.db") if db else ()
             flags += ("--max-agents", 2000) if job is among_many else ()
             with serving(*flags, *arguments) as server, onlooker(server) as worst:
                 times, waits = [], []
@@ -141,12 +142,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=["pty", "acp", "team"])
     parser.add_argument("--only", default="", help="part of a job's name")
+    parser.add_argument("--db", action="store_true")
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    table("transport", "job, with `--db`", "small, ms", "large, ms", "longest `/status`, ms", "memory after, MB")
+    table("transport", "job", "small, ms", "large, ms", "longest `/status`, ms", "memory after, MB")
     for kind in options.kinds:
         with tempfile.TemporaryDirectory() as folder:
-            measure(kind, Path(folder), options.only)
+            measure(kind, Path(folder), options.only, options.db)
 
 
 if __name__ == "__main__":

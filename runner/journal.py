@@ -4,34 +4,55 @@ A reader holds a position, not a queue, so a slow one costs nothing and delays n
 """
 
 import asyncio
-import contextlib
 import itertools
 import secrets
 from collections import deque
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+_WOKEN_AT_ONCE = 16
 _MOST_ENTRIES = 4096
 _MOST_CHARACTERS = 4 << 20
 
 
 class Bell:
-    """Wakes whoever waits at that moment."""
+    """Wakes whoever waits at that moment. A crowd wakes a few at a time, so that other work runs in between."""
 
     def __init__(self) -> None:
-        self._event = asyncio.Event()
+        self._waiters: dict[asyncio.Future[bool], None] = {}
 
     def ring(self) -> None:
-        self._event.set()
-        self._event.clear()
+        if self._waiters:
+            waiters, self._waiters = self._waiters, {}
+            _wake(iter(waiters))
 
     async def wait(self, seconds: float | None = None) -> bool:
         """Whether it rang in time."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                return await self._event.wait()
-        return False
+        loop = asyncio.get_running_loop()
+        rang: asyncio.Future[bool] = loop.create_future()
+        self._waiters[rang] = None
+        timer = None if seconds is None else loop.call_later(seconds, _settle, rang, False)
+        try:
+            return await rang
+        finally:
+            self._waiters.pop(rang, None)
+            if timer:
+                timer.cancel()
+
+
+def _wake(waiters: Iterator[asyncio.Future[bool]]) -> None:
+    batch = list(itertools.islice(waiters, _WOKEN_AT_ONCE))
+    for rang in batch:
+        _settle(rang, True)
+    if len(batch) == _WOKEN_AT_ONCE:
+        asyncio.get_running_loop().call_soon(_wake, waiters)
+
+
+def _settle(rang: asyncio.Future[bool], value: bool) -> None:
+    if not rang.done():
+        rang.set_result(value)
 
 
 class Journal(Generic[T]):
