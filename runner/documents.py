@@ -150,7 +150,7 @@ def _causes(errors: Iterable[jsonschema_rs.ValidationError]) -> Iterator[jsonsch
 
 
 def _readings(value: Any, path: Place) -> Iterator[list[str | int]]:
-    """The places that a path of the validator's may mean: it drops empty keys, and turns keys of digits into numbers."""
+    """The places that the validator's path may mean: it drops empty keys, and turns keys of digits into numbers."""
     if not path:
         yield []
     keys: list[str | int] = []

@@ -11,17 +11,18 @@ _BREAKS = re.compile(r"[;&|()`\n{}]")
 _LEAD_IN = re.compile(r"^(?:(?:\w+=\S*|!|if|then|else|elif|while|until|do|time|exec|command|env|nohup|xargs) )+")
 
 _READERS = {
-    ("pwd",): "",
-    ("ls",): r"-[1AFRSadhlrt]+",
-    ("cat",): r"-n",
-    ("head",): r"-[cn]?\d*",
-    ("tail",): r"-[cn]?\d*",
-    ("wc",): r"-[clmw]+",
-    ("grep",): r"-[EFHchilnovwx]+|-[ABC]\d+",
-    ("git", "status"): r"-[bs]+|--short|--porcelain|--branch",
-    ("git", "log"): r"-n?\d*|--oneline|--stat|--graph|--all",
+    "pwd": "",
+    "ls": r"-[1AFRSadhlrt]+",
+    "cat": r"-n",
+    "head": r"-[cn]?\d*",
+    "tail": r"-[cn]?\d*",
+    "wc": r"-[clmw]+",
+    "grep": r"-[EFHchilnovwx]+|-[ABC]\d+",
 }
-"""Programs that only read the files that they are given, and the flags with which that holds."""
+"""Programs that only read the files that they are given, and the flags with which that holds.
+
+git is not among them: it runs what `.git/config` says, so leave to write files would be leave to run anything.
+"""
 
 
 def is_single(line: str) -> bool:
@@ -43,10 +44,7 @@ def files_read(line: str) -> list[str] | None:
     """Every word that may name a file, if the line does nothing but read those; else None."""
     if not is_single(line) or _EXPANDS.search(line):
         return None
-    words = shlex.split(line)
-    for program, flags in _READERS.items():
-        if tuple(words[: len(program)]) == program:
-            rest = words[len(program) :]
-            if all(re.fullmatch(flags, word) for word in rest if word.startswith("-")):
-                return [word for word in rest if not word.startswith("-")]
+    program, *words = shlex.split(line) or [""]
+    if program in _READERS and all(re.fullmatch(_READERS[program], word) for word in words if word.startswith("-")):
+        return [word for word in words if not word.startswith("-")]
     return None

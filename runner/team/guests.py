@@ -12,6 +12,7 @@ from moorage.runner.events import (
     Event,
     Exit,
     Failure,
+    Option,
     Question,
     Ready,
     Text,
@@ -44,6 +45,8 @@ class Guest:
         self._asking: asyncio.Task[None] | None = None
         self._closing: asyncio.Future[None] | None = None
         self._tag = next(bench.numbers)
+        self.denied: list[str] = []
+        """The titles of its questions that were answered with a no."""
 
     async def answer(self, messages: list[ModelMessage], system: str, say: Callable[[str], None]) -> bool:
         pieces: list[str] = []
@@ -75,7 +78,7 @@ class Guest:
             if pieces:
                 messages.append(context.as_message(Said("assistant", "".join(pieces))))
         self._heard, self._instructed = len(messages), told
-        return end == End()
+        return end != End("length")
 
     async def close(self) -> None:
         if self._transport:
@@ -127,11 +130,11 @@ class Guest:
     async def _pass_on(self, question: Question, transport: Transport) -> None:
         decision = self._agent.standing_answer if question.kind == "permission" else None
         option = next((option for option in question.options if decision and option.decision == decision), None)
-        if option or decision == "deny":
-            transport.answer(option or "deny")
-        else:
-            named = replace(question, title=f"{self._member.name}: {question.title}")
-            transport.answer(await self._bench.questions.ask(named))
+        named = replace(question, title=f"{self._member.name}: {question.title}")
+        answer = option or ("deny" if decision == "deny" else await self._bench.questions.ask(named))
+        if (answer.decision if isinstance(answer, Option) else answer) == "deny":
+            self.denied.append(question.title)
+        transport.answer(answer)
 
     def _drop_question(self) -> None:
         if self._asking and not self._asking.done():

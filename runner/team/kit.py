@@ -45,7 +45,7 @@ class Kit:
                     continue
                 later = defer is True or _among(tool, defer)
                 if tool.name in self.origins:
-                    if not toolset.server and not toolset.scripts:
+                    if not (toolset.server or toolset.scripts or self.origins[tool.name].scripts):
                         continue  # The same built-in tool, declared twice.
                     tool = _renamed(tool, self.origins)
                 self.origins[tool.name] = toolset

@@ -92,10 +92,8 @@ class Policy:
 
     def _only_reads(self, arguments: Mapping[str, Any], cwd: Sequence[Path]) -> bool:
         names = command_lines.files_read(arguments["cmd"])
-        # Elsewhere, git could take a folder that came with the project for a repository, and obey its settings.
-        if names is None or any(folder != self.directory for folder in cwd):
-            return False
-        return all(self._inside(place) and self.may_read(place) for place in map(self.locate, names))
+        places = (self.locate(name, *cwd) for name in names or ())
+        return names is not None and all(self._inside(place) and self.may_read(place) for place in places)
 
     def _inside(self, place: Path) -> bool:
         return place.is_relative_to(self.directory) or place.is_relative_to(self._uploads)

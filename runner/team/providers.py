@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from moorage.runner.documents import suggestion
 from moorage.runner.team import variables
-from moorage.runner.team.parts import Part
+from moorage.runner.team.parts import Expand, Part
 
 Api = Literal["chat", "responses", "anthropic", "google", "bedrock"]
 
@@ -165,8 +165,8 @@ class Models:
         return Choice(kind, model, api, settings.get("endpoint_url", url), key, settings)
 
 
-def web_address(text: str, environment: Mapping[str, str]) -> str:
-    url = variables.setting(text, environment).strip()
+def web_address(text: str, environment: Mapping[str, str], expand: Expand = variables.setting) -> str:
+    url = expand(text, environment).strip()
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:

@@ -10,6 +10,7 @@ from moorage.runner.team.providers import Choice
 
 _AS_THEY_ARE = ("max_tokens", "temperature", "top_p", "frequency_penalty", "presence_penalty", "parallel_tool_calls")
 _CLAUDE_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 32768, "max": 32768}
+_SAMPLING = {"temperature", "top_p"}
 _INTERLEAVED = "interleaved-thinking-2025-05-14"
 
 
@@ -22,6 +23,8 @@ def model_settings(choice: Choice, profile: Mapping[str, Any], sampling: Samplin
     budget = choice.settings.get("thinking_budget")
     if choice.api == "anthropic" or (choice.api == "bedrock" and "claude" in choice.model):
         _claude(settings, choice, profile, sampling)
+        if choice.api == "anthropic" and _SAMPLING & settings.keys():
+            settings["extra_headers"] = {"anthropic-version": "2023-06-01"}  # Later versions take no such settings.
     elif choice.api == "google" and isinstance(budget, int):
         settings["google_thinking_config"] = {"thinking_budget": budget, "include_thoughts": budget != 0}
     elif choice.api == "chat" and choice.provider not in ("openai", "azure") and isinstance(_effort(budget or 0), str):
@@ -42,10 +45,11 @@ def _effort(budget: int | str) -> str | bool:
 def _claude(settings: dict[str, Any], choice: Choice, profile: Mapping[str, Any], sampling: Sampling) -> None:
     """Claude cannot both think and sample, and thinks out of `max_tokens`. The request wins, then the file's budget."""
     budget = choice.settings.get("thinking_budget")
-    samples = sampling.temperature is not None or sampling.top_p is not None
+    can_sample = not profile.get("anthropic_disallows_sampling_settings")
+    samples = can_sample and (sampling.temperature is not None or sampling.top_p is not None)
     adaptive = profile.get("anthropic_supports_adaptive_thinking") or profile.get("bedrock_supports_adaptive_thinking")
     if budget is None:  # docker-agent's default, where nothing speaks against it.
-        if choice.api != "anthropic" or not profile.get("supports_thinking") or {"temperature", "top_p"} & {*settings}:
+        if choice.api != "anthropic" or not profile.get("supports_thinking") or _SAMPLING & settings.keys():
             return
         budget = "adaptive" if adaptive else 8192
     tokens = max(budget, 1024) if isinstance(budget, int) and budget > 0 else _CLAUDE_BUDGETS.get(str(budget), 8192)

@@ -28,7 +28,7 @@ class Thread:
         self.messages: list[ModelMessage] = []
         self.system = ""
         self._kits, self._bench, self._depth = kits, bench, depth
-        self._guest: Guest | None = None
+        self._guests: dict[Member, Guest] = {}
         self._next: Member | None = None
         self._sampling = Sampling()
 
@@ -39,8 +39,9 @@ class Thread:
         for _ in range(MAX_HANDOFFS + 1):
             member = self.member
             if "harness" in member.options:
-                self._guest = self._guest or Guest(member, self._bench)
-                return await self._guest.answer(self.messages, self.system, say)
+                if member not in self._guests:
+                    self._guests[member] = Guest(member, self._bench)
+                return await self._guests[member].answer(self.messages, self.system, say)
             work = Work(member, self._kits[member.name], self._bench, self.messages, say, sampling)
             whole = await work.run(self.system, self._team_tools(), lambda: self._next is not None)
             if not self._next:
@@ -66,8 +67,10 @@ class Thread:
         except TurnFailed as error:
             raise ToolError(f"{agent} failed: {error}") from None
         finally:
-            if thread._guest:
-                await thread._guest.close()
+            for guest in thread._guests.values():
+                await guest.close()
+        # Some programs stop without a word when they are refused.
+        pieces += (f"\n[The user denied: {title}]" for guest in thread._guests.values() for title in guest.denied)
         return "".join(pieces) + ("" if whole else "\n[A limit cut this result short.]")
 
     async def handoff(self, agent: str) -> str:

@@ -115,7 +115,8 @@ class Toolsets:
         elif ref:
             return self._defined(part, ref, toolset)
         elif remote.get("url"):
-            url, headers = remote.expanded("url", web_address), remote.each_expanded("headers", variables.required)
+            url = remote.expanded("url", lambda text, env: web_address(text, env, variables.required))
+            headers = remote.each_expanded("headers", variables.required)
             server = replace(server, url=url, headers=headers, sse=remote.get("transport_type") == "sse")
         elif part.sound:
             program = self._program(part, part.get("command", ""), "command", server)

@@ -36,7 +36,10 @@ class TeamTransport:
     def send(self, prompt: Prompt) -> None:
         thread = self._thread
         thread.system = prompt.system or thread.system
-        for said in (*(s for s in prompt.history if s.text or s.images), Said("user", prompt.text, prompt.images)):
+        told = [said for said in prompt.history if said.text or said.images]
+        if thread.messages and thread.messages[-1].kind == "request":
+            told.insert(0, Said("assistant", "[No reply.]"))  # Some providers want one between a tool and the user.
+        for said in (*told, Said("user", prompt.text, prompt.images)):
             if said.role == "user":
                 said = replace(said, text=thread.member.expand(said.text, self._bench.team.workplace.environment))
             thread.messages.append(context.as_message(said))

@@ -8,8 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 _QUOTED = r"""'[^'\\]*+(?:\\.[^'\\]*+)*+'|"[^"\\]*+(?:\\.[^"\\]*+)*+\""""
-_PLACEHOLDER = re.compile(r"(\\?)\$\{((?:[^{}]|\{[^{}]*+\}){1,1000}+)\}")
-_SHELL_STYLE = re.compile(r"\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}", re.ASCII)
+_PLACEHOLDER = re.compile(r"(\\?)\$(?:\{((?:[^{}]|\{[^{}]*+\}){1,1000}+)\}|([A-Za-z_]\w*))", re.ASCII)
 _TOKEN = re.compile(
     rf"\s*(?:(?P<text>{_QUOTED})|env\.(?P<variable>\w+)|env\[(?P<quoted>{_QUOTED})\]|args\[(?P<index>\d{{1,4}})\]"
     rf"|args\.join\((?P<joiner>{_QUOTED})\)|(?P<sign>args\b|\|\||\?\?|[!=]==?|[?:()]))"
@@ -24,50 +23,53 @@ class BadTemplate(Exception):
 
 def prose(text: str, environment: Mapping[str, str]) -> str:
     """For what a model or a person reads: an unset variable is empty, and `$X` and `${X}` stay as written."""
-    return _fill(text, environment, None, None)
+    return _fill(text, environment)
 
 
 def required(text: str, environment: Mapping[str, str]) -> str:
     """As `prose`, but a variable with no value and no default is a fault."""
-    return _demand(text, environment, shell_style=False)
+    return _fill(text, environment, strict=True)
 
 
 def setting(text: str, environment: Mapping[str, str]) -> str:
     """As `required`, and `$X` and `${X}` are variables too."""
-    return _demand(text, environment, shell_style=True)
+    return _fill(text, environment, strict=True, shell_style=True)
 
 
 def command(text: str, environment: Mapping[str, str], arguments: Sequence[str] = ()) -> str:
     if call := _CALLS_TOOL.search(text):
         raise BadTemplate(f"moorage does not support calling a tool from a command, as {call[0]}… does")
-    return _fill(text, environment, arguments, None)
+    return _fill(text, environment, arguments)
 
 
-def _demand(text: str, environment: Mapping[str, str], *, shell_style: bool) -> str:
-    if shell_style:
-        text = _SHELL_STYLE.sub(lambda match: f"${{env.{match[1] or match[2]}}}", text)
-    unset: list[str] = []
-    filled = _fill(text, environment, None, unset)
-    if unset:
-        raise BadTemplate(*(f"the variable {name} is not set" for name in unset))
-    return filled
-
-
-def _fill(text: str, environment: Mapping[str, str], arguments: Sequence[str] | None, unset: list[str] | None) -> str:
-    ours = r"\s*\(*(env\b)" if arguments is None else r"\s*\(*(env|args)\b"
+def _fill(
+    text: str,
+    environment: Mapping[str, str],
+    arguments: Sequence[str] | None = None,
+    *,
+    strict: bool = False,
+    shell_style: bool = False,
+) -> str:
+    ours = r"[\s(]*env\b" if arguments is None else r"[\s(]*(env|args)\b"
+    unset = []
 
     def replace(match: re.Match[str]) -> str:
-        escaped, source = match.groups()
-        if not re.match(ours, source):
+        escaped, source, bare = match.groups()
+        if not shell_style and not re.match(ours, source or ""):
             return match[0]
         if escaped:
             return match[0][1:]
+        if shell_style and (bare or source.isidentifier()):
+            source = f"env.{bare or source}"
         value = _Expression(source, environment, arguments or ()).value()
-        if isinstance(value, _Unset) and unset is not None:
-            unset.append(value.name)
+        if strict and isinstance(value, _Unset):
+            unset.append(f"the variable {value.name} is not set")
         return value
 
-    return _PLACEHOLDER.sub(replace, text)
+    filled = _PLACEHOLDER.sub(replace, text)
+    if unset:
+        raise BadTemplate(*unset)
+    return filled
 
 
 class _Unset(str):

@@ -85,7 +85,7 @@ class Work:
             instruction_parts=[InstructionPart(instructions)] if instructions else None,
         )
         if output := self._output:
-            shape = (output["schema"], output["name"], output.get("description"), output.get("strict", False))
+            shape = (output["schema"], output["name"], output.get("description"), output.get("strict") or None)
             parameters.output_object = OutputObjectDefinition(*shape)
         recent = context.recent(self._messages, self._member.options.get("num_history_items", 0))
         request = replies.Request(choice, self._member.fallback, recent, parameters, self._sampling)

@@ -15,6 +15,7 @@ from moorage.runner.team.toolsets import Toolset
 
 MAX_PAGE = 1 << 20
 MAX_REDIRECTS = 10
+_FAILURES = (ToolError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, LookupError, RecursionError)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -48,7 +49,7 @@ class Fetch:
         for url in urls:
             try:
                 text = await asyncio.to_thread(_convert, await visit.page(httpx2.URL(url)), format)
-            except (ToolError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, RecursionError) as error:
+            except _FAILURES as error:
                 text, failures = f"Not fetched: {str(error) or type(error).__name__}", failures + 1
             share = MAX_RESULT // len(urls) - len(url) - 100
             cut = f"{text[:share]}\n[The page goes on.]" if len(text) > share else text

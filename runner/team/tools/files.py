@@ -113,6 +113,8 @@ def _text(place: Path, line: int, limit: int | None) -> str:
                 break
             if number >= line:
                 if text.tell() + len(piece) > room:
+                    if number == line:
+                        return f"{text.getvalue()}\n[Line {number} is too long to show whole.]"
                     return f"{text.getvalue()}\n[The file goes on. Read the rest from line {number}.]"
                 text.write(piece)
             number += piece.endswith("\n")

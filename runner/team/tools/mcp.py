@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from mcp import Client, MCPError, StdioServerParameters, types
+from mcp import Client, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -84,10 +84,10 @@ class Connection:
         try:
             result = await client.call_tool(name, arguments)
         except Exception as error:
-            if isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED:
-                await self.close()
-                raise self._error("went away", _cause(error)) from None
-            raise ToolError(_cause(error)) from None
+            if await _answers(client):
+                raise ToolError(_cause(error)) from None
+            await self.close()
+            raise self._error("went away", _cause(error)) from None
         finally:
             self._calling = False
             self._bench.questions.withdraw()
@@ -159,6 +159,15 @@ class Connection:
 
     def _error(self, what: str, why: str) -> ToolError:
         return ToolError(f"The MCP server {self.label} {what}: {why}\n{self._stderr}".rstrip())
+
+
+async def _answers(client: Client) -> bool:
+    """Servers have no one way to say that they have lost a session, so a failed call is followed by a harmless one."""
+    with contextlib.suppress(Exception):
+        async with asyncio.timeout(10):
+            await client.list_tools()
+        return True
+    return False
 
 
 def _cause(error: BaseException) -> str:

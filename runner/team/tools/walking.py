@@ -1,20 +1,21 @@
 """Listing and searching a folder, in a thread, without following a link out of it."""
 
 import asyncio
+import codecs
 import contextlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-import regex
+import re2  # type: ignore[import-untyped]
 from pathspec import GitIgnoreSpec
 
 from moorage.runner.team.policy import Policy
 from moorage.runner.team.tools.tool import MAX_RESULT, ToolError
 
 MAX_SEARCHED = 32 << 20
-_MATCH_PATIENCE = 5
 
 _Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 """Each .gitignore in force with its folder, the nearest first."""
@@ -23,7 +24,7 @@ _Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 class Walk:
     def __init__(self, start: Path, policy: Policy, excluded: Sequence[str], *, ignore_vcs: bool) -> None:
         self._start, self._policy, self._ignore_vcs = start, policy, ignore_vcs
-        self._excluded = GitIgnoreSpec.from_lines(excluded, backend="simple")
+        self._excluded = GitIgnoreSpec.from_lines(excluded, backend="re2")
         self._lead = os.path.join(start, "")  # noqa: PTH118
         self._stopped = threading.Event()
 
@@ -32,14 +33,14 @@ class Walk:
         return await self._collect(names) or "The folder is empty."
 
     async def search(self, query: str, *, is_regex: bool) -> str:
+        # RE2 bounds the time and memory of any pattern, and is the syntax that docker-agent's prompts assume.
+        options = re2.Options()
+        options.log_errors = False
         try:
-            # Unlike `re`, this library can give up on a pattern, and lets other threads run meanwhile.
-            pattern = regex.compile(query if is_regex else regex.escape(query), regex.MULTILINE)
-            return await self._collect(self._matches(pattern)) or "Nothing matches."
-        except regex.error as error:
-            raise ToolError(f"The query is not a regular expression: {error}") from None
-        except TimeoutError:
-            raise ToolError(f"The query took over {_MATCH_PATIENCE} s on one file. Use a simpler one.") from None
+            pattern = re2.compile(f"(?m){query if is_regex else re2.escape(query)}".encode(), options)
+        except re2.error as error:
+            raise ToolError(f"The query is not a regular expression of RE2: {os.fsdecode(error.args[0])}") from None
+        return await self._collect(self._matches(pattern)) or "Nothing matches."
 
     async def _collect(self, lines: Iterator[str]) -> str:
         def collect() -> str:
@@ -55,7 +56,7 @@ class Walk:
         finally:
             self._stopped.set()
 
-    def _matches(self, pattern: regex.Pattern[str]) -> Iterator[str]:
+    def _matches(self, pattern: Any) -> Iterator[str]:
         files = (Path(entry) for entry in self._entries(deep=True) if entry.is_file(follow_symlinks=False))
         for file in [self._start] if self._start.is_file() else files:
             if not self._policy.may_read(file):
@@ -67,18 +68,17 @@ class Walk:
                         continue
                     if file.stat().st_size > MAX_SEARCHED:
                         raise OSError(0, f"larger than {MAX_SEARCHED >> 20} MiB")
-                    text = stream.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+                    data = stream.read().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
             except OSError as error:
                 yield f"{name}: not searched: {error.strerror}"
                 continue
-            number, start, position = 1, 0, 0
-            while position < len(text):
-                if not (match := pattern.search(text, position, concurrent=True, timeout=_MATCH_PATIENCE)):
-                    break
-                number += text.count("\n", start, match.start())
-                start = text.rfind("\n", 0, match.start()) + 1
-                position = text.find("\n", match.start()) + 1 or len(text)
-                yield f"{name}:{number}: {text[max(start, match.start() - 200) : position][:400].rstrip()}"
+            number, start, end = 1, 0, 0
+            while end < len(data) and (match := pattern.search(data, end)):
+                number += data.count(b"\n", start, match.start())
+                start = data.rfind(b"\n", 0, match.start()) + 1
+                end = data.find(b"\n", match.start()) + 1 or len(data)
+                shown = data[max(start, match.start() - 200) : end][:400]
+                yield f"{name}:{number}: {shown.decode(errors='replace').rstrip()}"
 
     def _entries(self, *, deep: bool) -> Iterator[os.DirEntry[str]]:
         inherited: _Ignores = ()
@@ -88,7 +88,7 @@ class Walk:
         if self._ignored(self._lead, inherited):  # Whoever names an ignored folder wants to see into it.
             inherited = ()
         pending = [(str(self._start), inherited)]
-        while pending and not self._stopped.is_set():
+        while pending:
             path, ignores = pending.pop()
             try:
                 entries = sorted(os.scandir(path), key=lambda entry: entry.name)
@@ -98,6 +98,8 @@ class Walk:
                 continue
             ignores, below = self._ignores(path, ignores), []
             for entry in entries:
+                if self._stopped.is_set():
+                    return
                 is_folder = entry.is_dir(follow_symlinks=False)
                 name = entry.path + "/" * is_folder
                 hidden = (self._ignore_vcs and entry.name == ".git") or self._ignored(name, ignores)
