@@ -71,6 +71,10 @@ class Activity:
         self.verdict = verdict
         return verdict
 
+    def footer_lags(self) -> bool:
+        """Whether the footer still offers to interrupt, so that the frame is older than the end signal."""
+        return bool(self._hints(reach=0))
+
     def _has_new_sign(self, title: str) -> bool:
         """Agents put a spinner or a symbol for their state in front of the title."""
         sign = title[:1]
@@ -91,10 +95,10 @@ class Activity:
             return None
         return self._retitled or None
 
-    def _hints(self) -> set[str]:
+    def _hints(self, reach: int = 3) -> set[str]:
         rows = self._console.rows()
         top = layout.box(rows, self._profile)
-        above = [rows[index] for index in layout.filled(rows[:top], 3 if top is not None else 6)]
+        above = [rows[index] for index in layout.filled(rows[:top], 6)[: reach * (2 if top is None else 1)]]
         below = [] if top is None else rows[top:]
         found = {row for row in below if _HINT.search(row)}
         # Above the box, the same words could be the end of a reply.

@@ -34,8 +34,10 @@ class Console:
         self._stirred = asyncio.Event()
         self._frame_began: float | None = None
         self._unshown = self._stale = False
+        self._prompt: tuple[str | None] | None = None
         self._rows: list[str] = []
-        self._woke_at = self.output_at = time.monotonic()
+        self.output_at = time.monotonic()
+        self._woke_at = time.thread_time()
         self.typed_at = 0.0
         self.on_scroll: Callable[[], None] | None = None
         self.pty = Pty(command, directory, environment, size, self._take)
@@ -63,13 +65,9 @@ class Console:
 
     def prompt(self) -> str | None:
         """The line that the cursor is on, if nothing follows it on the screen."""
-        row, column = self.screen.cursor
-        row += self.screen.top
-        if self.screen.alternate or self.screen.read(row + 1, self.screen.bottom).strip():
-            return None
-        line = self.screen.read(self.screen.line_start(row), row + 1)
-        # Some programs step over the space after their prompt instead of writing it.
-        return line if len(line.rstrip()) >= self.screen.width else line.rstrip().ljust(min(column, len(line) + 1))
+        if self._prompt is None:
+            self._prompt = (self._read_prompt(),)
+        return self._prompt[0]
 
     def type(self, keys: str) -> None:
         self.typed_at = time.monotonic()
@@ -85,9 +83,9 @@ class Console:
         A caller whose work between calls is costly is held back in proportion, which keeps a flood's cost linear.
         """
         loop = asyncio.get_running_loop()
-        cost = time.monotonic() - self._woke_at
-        if cost > 0.0005 and self._stirred.is_set() | self.pty.drain():
-            await asyncio.sleep(min(cost * 3, 0.1))
+        cost = time.thread_time() - self._woke_at
+        if cost > 0.002 and self._stirred.is_set() | self.pty.drain():
+            await asyncio.sleep(min(cost * 2, 0.1))
         elif self._stirred.is_set():
             await asyncio.sleep(0)
         while True:
@@ -105,7 +103,7 @@ class Console:
                 raise Gone(self.pty.exited.result())
             if self.whole:
                 break
-        self._woke_at = time.monotonic()
+        self._woke_at = time.thread_time()
         if self._unshown:
             self._unshown = False
             self._on_paint()
@@ -127,8 +125,18 @@ class Console:
             await asyncio.sleep(0)
         self._frame_began = None
 
+    def _read_prompt(self) -> str | None:
+        row, column = self.screen.cursor
+        row += self.screen.top
+        if self.screen.alternate or self.screen.read(row + 1, self.screen.bottom).strip():
+            return None
+        line = self.screen.read(self.screen.line_start(row), row + 1)
+        # Some programs step over the space after their prompt instead of writing it.
+        return line if len(line.rstrip()) >= self.screen.width else line.rstrip().ljust(min(column, len(line) + 1))
+
     def _take(self, data: bytes) -> None:
         self.output_at, self._stale, self._unshown = time.monotonic(), True, True
+        self._prompt = None
         erased = self.signals.scan(data)
         self.screen.feed(data)
         if erased:

@@ -6,6 +6,7 @@ from moorage.runner.terminal.rig import Rig
 _TAIL = 5000
 _LATE_TEXT = 0.5
 _SOURCE_LAG = 1.0
+_STALE_FRAME = 10.0
 _SLOW_START = 20.0
 _MOST_ENTERS = 3
 
@@ -18,6 +19,8 @@ class Ending:
         self._command = typed.startswith(("/", "!"))
         self._enters = 0
         self.answered = False
+        self.confirmed = False
+        """A source has said that the turn is over, and the screen shows its last words."""
 
     @property
     def plain(self) -> bool:
@@ -26,9 +29,12 @@ class Ending:
     def stillness(self, needed: float, text: str) -> float:
         """How long the screen must be still, given what the signals ask for."""
         rig, record = self._rig, self._rig.record
+        self.confirmed = record.ended and bool(text) and record.wording.is_painted(text)
+        if rig.watch.boxed and rig.watch.activity.verdict is False and rig.watch.activity.footer_lags():
+            return _STALE_FRAME
         if rig.watch.boxed and rig.watch.activity.verdict is None and not record.ended:
             if self.unsent():
-                return _LATE_TEXT * 2**self._enters
+                return _LATE_TEXT * (1 << self._enters)
             if self._command:
                 return min(needed, _LATE_TEXT) if text else needed
             awaited = rig.watch.activity.known and self.plain and not text

@@ -17,7 +17,7 @@ async def greet(rig: Rig) -> None:
         dialog = watch.dialog()
         needed = _DIALOG_SETTLES if dialog else watch.start()
         described = dialog or rig.profile.input or console.signals.state
-        left = stillness.lacking(needed, _ANIMATION if described else None)
+        left = stillness.lacking(needed, _ANIMATION if described else None, wary=watch.boxed)
         text = greeting(console, rig.profile, None if watch.boxed else watch.prompt, dialog.height if dialog else 0)
         if text != shown:
             rig.emit(View(shown := text))

@@ -15,8 +15,9 @@ from ptyprocess.ptyprocess import PtyProcess
 from moorage.runner.family import Family
 
 # Small reads, because a few bytes can ask the emulator for a great deal of work.
-_READ_SIZE = 1024
+_READ_SIZE, _WARY_READ_SIZE = 1024, 32
 _TIME_SLICE = 0.003
+_COSTLY = 0.004
 
 _ptsname = ctypes.CDLL(None).ptsname
 _ptsname.restype = ctypes.c_char_p
@@ -36,6 +37,7 @@ class Pty:
         self._loop = asyncio.get_running_loop()
         self._on_output = on_output
         self._unsent = bytearray()
+        self._wary = 0
         self._family = Family()
         self._process = PtyProcess.spawn(
             list(command), cwd=directory, env=self._family.marked(environment), dimensions=size, preexec_fn=_prepare
@@ -72,7 +74,7 @@ class Pty:
         deadline, found = time.monotonic() + _TIME_SLICE, False
         while time.monotonic() < deadline or not found:
             try:
-                data = os.read(self._master, _READ_SIZE)
+                data = os.read(self._master, _WARY_READ_SIZE if self._wary > 0 else _READ_SIZE)
             except BlockingIOError:
                 break
             except OSError:
@@ -80,8 +82,9 @@ class Pty:
             if not data:
                 self._loop.remove_reader(self._master)
                 break
-            found = True
+            found, began = True, time.thread_time()
             self._on_output(data)
+            self._wary = _READ_SIZE if time.thread_time() - began > _COSTLY else self._wary - len(data)
         return found
 
     async def close(self) -> None:

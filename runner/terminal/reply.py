@@ -21,14 +21,14 @@ class Reply:
         self._gap = ""
         self._held: list[str] = []
         self.shown_at = time.monotonic()
-        self.due = self.shown_at + _SHORTEST_GAP
+        self.due = self.shown_at + _SHORTEST_GAP / 2
         """When the next view is worth its cost."""
         self._quoted = 0
         """How much has come from the agent's sources. Once any has, the screen gives only views."""
         self._from_screen = False
 
     def show(self, text: str, began: float, *, finished: int | None = None) -> None:
-        """`began` is when work on this view began. The first `finished` characters will not be redrawn."""
+        """`began` is the thread's CPU time when work on it began. The first `finished` characters will not be redrawn."""
         joined = self._joined(text)
         if joined != (self._view or ""):
             self._view = joined
@@ -38,8 +38,8 @@ class Reply:
             if said.startswith(self._said):
                 self._say(said[len(self._said) :])
                 self._said = said
-        now = time.monotonic()
-        self.shown_at, self.due = began, now + max(_SHORTEST_GAP, (now - began) * _GAP_BY_COST)
+        self.shown_at = time.monotonic()
+        self.due = self.shown_at + max(_SHORTEST_GAP, (time.thread_time() - began) * _GAP_BY_COST)
 
     def keep(self, text: str) -> None:
         """One line of the prompt has been answered, and another follows."""

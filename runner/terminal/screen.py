@@ -9,6 +9,7 @@ from pyghostty.core import Terminal, UnknownSequence, init_sized
 
 _SCROLLBACK = 6000
 _OSC = re.compile(r"\x1b\].*?(?:\x1b\\|\x07)")
+_find = union_fn("ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)")
 _track = union_fn(
     "ghostty_terminal_grid_ref_track", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef*)"
 )
@@ -28,6 +29,11 @@ class Screen:
         self._terminal: Any = Terminal(width, height, _SCROLLBACK + height, fg=(229, 229, 229), bg=(0, 0, 0))
         self._handle = self._terminal._t[0]
         self._mark: Any = None
+        # Making these anew for each call would cost more than the call.
+        self._point, self._cell = ffi.new("GhosttyPointS*"), init_sized("GhosttyGridRef")
+        self._selection = init_sized("GhosttySelection")
+        self._options = init_sized("GhosttyTerminalSelectionFormatOptions")
+        self._point.tag, self._options.selection = lib.GHOSTTY_POINT_TAG_SCREEN, self._selection
         check(lib.ghostty_terminal_set(self._handle, lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.NULL), "set")
         no_images = ffi.new("uint64_t*", 0)
         lib.ghostty_terminal_set(self._handle, lib.GHOSTTY_TERMINAL_OPT_KITTY_IMAGE_STORAGE_LIMIT, no_images)
@@ -95,9 +101,9 @@ class Screen:
     def mark(self, row: int) -> None:
         """Remember one row, however far it scrolls."""
         self._unmark()
-        point, mark = ffi.new("GhosttyPointS*"), ffi.new("GhosttyTrackedGridRef*")
-        point.tag, point.value.y = lib.GHOSTTY_POINT_TAG_SCREEN, row
-        check(_track(self._handle, point[0], mark), "track")
+        mark = ffi.new("GhosttyTrackedGridRef*")
+        self._point.value.x, self._point.value.y = 0, row
+        check(_track(self._handle, self._point[0], mark), "track")
         self._mark = mark[0]
 
     @property
@@ -116,18 +122,23 @@ class Screen:
             lib.ghostty_tracked_grid_ref_free(self._mark)
             self._mark = None
 
+    def _at(self, row: int, column: int) -> Any:
+        """That cell, until the next call."""
+        self._point.value.x, self._point.value.y = column, row
+        check(_find(self._handle, self._point[0], self._cell), "cell")
+        return self._cell
+
     def _wraps(self, row: int) -> bool:
         found, wraps = ffi.new("GhosttyRow*"), ffi.new("bool*")
-        check(lib.ghostty_grid_ref_row(self._terminal.ref(0, row, "screen"), found), "row")
+        check(lib.ghostty_grid_ref_row(self._at(row, 0), found), "row")
         check(lib.ghostty_row_get(found[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps), "wrap")
         return bool(wraps[0])
 
     def _format(self, start: int, stop: int, style: int, unwrap: bool) -> str:
-        selection = init_sized("GhosttySelection")
-        selection.start = self._terminal.ref(0, start, "screen")[0]
-        selection.end = self._terminal.ref(self.width - 1, stop - 1, "screen")[0]
-        options = init_sized("GhosttyTerminalSelectionFormatOptions")
-        options.emit, options.unwrap, options.selection = style, unwrap, selection
+        options = self._options
+        self._selection.start = self._at(start, 0)[0]
+        self._selection.end = self._at(stop - 1, self.width - 1)[0]
+        options.emit, options.unwrap = style, unwrap
         data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
         check(lib.ghostty_terminal_selection_format_alloc(self._handle, ffi.NULL, options[0], data, size), "format")
         try:

@@ -69,6 +69,19 @@ def polls(pty: Pty) -> bool | None:
     return False
 
 
+def computing(pty: Pty) -> bool:
+    """Whether the main thread of a process in the program's own group wants the CPU. It may be about to paint."""
+    family = [pty.pid]
+    for pid in family:  # The list grows as it is read.
+        with contextlib.suppress(OSError):
+            state, _, group = _about(pid, "stat").rpartition(b")")[2].split()[:3]
+            if int(group) == pty.pid:
+                if state in (b"R", b"D"):
+                    return True
+                family += map(int, _about(pid, "children").split()[:8])
+    return False
+
+
 def _blocked(slave: int) -> bool:
     # Readers of a terminal take turns, so a read of no bytes would have to wait only if another is under way.
     try:
@@ -82,13 +95,20 @@ def _alone_and_asleep(pid: int) -> bool:
     """Whether the process, or the last of a line of parents that wait for their only child, has one sleeping thread."""
     with contextlib.suppress(OSError):
         while True:
-            task = Path(f"/proc/{pid}/task/{pid}")
-            fields = (task / "stat").read_bytes().rpartition(b")")[2].split()
+            fields = _about(pid, "stat").rpartition(b")")[2].split()
             if (fields[0], fields[17]) != (b"S", b"1"):
                 return False
-            if not (children := (task / "children").read_bytes().split()):
+            if not (children := _about(pid, "children").split()):
                 return True
-            if len(children) > 1 or (task / "wchan").read_bytes() != b"do_wait":
+            if len(children) > 1 or _about(pid, "wchan") != b"do_wait":
                 return False
             pid = int(children[0])
     return False
+
+
+def _about(pid: int, topic: str) -> bytes:
+    file = os.open(f"/proc/{pid}/task/{pid}/{topic}", os.O_RDONLY)
+    try:
+        return os.read(file, 4096)
+    finally:
+        os.close(file)

@@ -74,7 +74,7 @@ class Transcript:
         return any(line in self._before[kept : kept + 6] for line in lines[index + 1 : index + 6] if line)
 
     def _echoes(self, lines: Sequence[str], start: int, *, marked: bool = True) -> list[int]:
-        """Where the prompt's first words stand: behind a sign for the user's messages, or with `marked` off anywhere."""
+        """Where the prompt's first words stand: behind the sign of a user's message, or else just the first."""
         assert self._echo
         sign = self._profile.echo or _SIGN
         signed = (index for index in range(start, len(lines)) if not marked or sign.match(lines[index]))

@@ -59,9 +59,10 @@ class Turn:
             if index:
                 self._reply.keep(self._text)
                 rig.watch.rest()
-            if rig.watch.boxed and (dialog := rig.watch.dialog()):
-                raise Refused(f"The message was not sent, because the agent has just asked: {dialog.question.title}")
-            await rig.typist.clear()
+            if rig.watch.boxed:
+                if dialog := rig.watch.dialog():
+                    raise Refused(f"The message was not sent, as the agent has just asked: {dialog.question.title}")
+                await rig.typist.clear()
             now = stance(rig.console.pty)
             self._message, self._text = rig.message("" if now.cooked and not now.echoes else entry), ""
             self._typed, self._ending = entry, Ending(rig, entry)
@@ -77,7 +78,8 @@ class Turn:
         while True:
             dialog = watch.dialog(self._typed) if console.pty.all_read() else None
             needed = _DIALOG_SETTLES if dialog else self._needed(more=more)
-            left = stillness.lacking(needed, _LONGEST_PAINT if dialog or watch.activity.verdict is False else None)
+            at_most = _LONGEST_PAINT if dialog or watch.activity.verdict is False else None
+            left = stillness.lacking(needed, at_most, wary=watch.boxed and not dialog and not self._ending.confirmed)
             if left == 0 and dialog:
                 await self._ask(dialog)
                 continue
@@ -123,7 +125,7 @@ class Turn:
         return self._message.read(prompt=self._rig.watch.prompt, final=final)
 
     def _show(self) -> None:
-        began, rig = time.monotonic(), self._rig
+        began, rig = time.thread_time(), self._rig
         rig.record.read(at_rest=False)
         self._reply.quote(rig.record.wording.text(final=False))
         text, finished = self._read(final=False), None

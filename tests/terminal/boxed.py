@@ -2,7 +2,7 @@
 
 SIGNAL is how it shows that it works, and STYLE how it draws its box. Each message is logged to heard.jsonl. Its reply
 is reply.txt if there is one, with a stall at STALL until the file `go` exists. The message `ask` opens a dialog.
-Flags: alternate (the alternate screen), late (paint after the end signal), deaf (miss the first Enter), glyph (animate).
+Flags: alternate (screen), late (paint after the end signal), deaf (miss the first Enter), glyph (animate).
 """
 
 import json

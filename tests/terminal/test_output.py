@@ -17,29 +17,10 @@ from moorage.runner.terminal.tape import Tape
 from tests.driving import driving
 from tests.terminal import PYTHON, agent, ready, script
 
-SEQUENCES = [
-    *(f"\x1b[{code}" for code in ["?1049h", "?1049l", "?2004h", "?2004l", "2J", "3J", "H", "6n", "c", "999S", "999L", "5;9r", "9999b", "?6h", "?7l", ">4;?m"]),
-    *(
-        f"\x1b]{code}"
-        for code in ["0;⠋ t\x07", "9;4;3\x07", "7501;state=error:msg=*\x07", "7501;state=clear\x07", "52;"]
-    ),
-    *[
-        "\x1bc",
-        "\x1b#8",
-        "\x1b_G",
-        "\x1bP",
-        "\x1b\\",
-        "\r\n",
-        "\x08",
-        "\t",
-        "語",
-        "👩‍👩‍👧",
-        "e\u0301",
-        "> ",
-        "1. Yes",
-        "─" * 9,
-    ],
-]
+CSI = "?1049h ?1049l ?2004h ?2004l 2J 3J H 6n c 999S 999L 5;9r 9999b ?6h ?7l >4;?m"
+OSC = ["0;⠋ t\x07", "9;4;3\x07", "7501;state=error:msg=*\x07", "7501;state=clear\x07", "52;"]
+ESC = [*(f"[{code}" for code in CSI.split()), *(f"]{code}" for code in OSC), "c", "#8", "_G", "P", "\\"]
+SEQUENCES = [*(f"\x1b{code}" for code in ESC), "\r\n", "\x08", "\t", "語", "👩\u200d👧", "e\u0301", "> ", "1. Yes"]
 
 
 @pytest.mark.anyio

@@ -123,7 +123,7 @@ def test_a_file_mends_a_profile_however_it_was_saved(tmp_path):
 def test_a_wrong_type_or_command(tmp_path):
     with pytest.raises(SetupError, match="did you mean 'claude'"):
         agent(tmp_path, PYTHON, type="cluade")
-    with pytest.raises(SetupError, match="not found.*no-such-agent"):
+    with pytest.raises(SetupError, match=r"not found.*no-such-agent"):
         agent(tmp_path, ["no-such-agent"])
     assert not agent(tmp_path, PYTHON).converses and agent(tmp_path, PYTHON, type="cursor-agent").type == "cursor"
 

@@ -13,6 +13,7 @@ asking:
 input: '^(?: [~/].*\n)?(?: ?╭?─{8,}╮?\n(?: │ )?[❯>!](?! \d\. )|╻▄+\n┃).*\n(?:.*\n)*? ?[╰╹]?[─▀]{8,}╯?(?:\n.*){0,3}\Z'
 busy: '^ . Working\b'
 settle: 0.03
+warm_up: 0.3
 
 enter_after: 0
 commands:
