@@ -97,12 +97,12 @@ class Fuzzer:
     def _headers(self, operation: Operation, case: schemathesis.Case[Any]) -> dict[str, str]:
         """A made-up name could be that of somebody's conversation, and no name is that of the default one."""
         target = self._target
-        stays_home = not target.terms.unsafe and operation.id == "post-message" and NAME.lower() in operation.headers
-        if stays_home and len(str(case.headers.get(NAME, ""))) <= _LONGEST_NAME:
-            return target.credentials | {NAME: target.conversation}
-        if not target.terms.unsafe and target.api == "chat" and NAME in case.headers:
-            return target.credentials | {NAME: target.conversation}
-        return target.credentials
+        if target.terms.unsafe or operation.id not in harmless.PROMPTING or NAME.lower() not in operation.headers:
+            return target.credentials
+        name = case.headers.get(NAME)
+        # A chat with no name gets an agent of its own, and on AgentAPI a name that is too long is the case's point.
+        as_it_is = name is None if target.api == "chat" else len(str(name)) > _LONGEST_NAME
+        return target.credentials | ({} if as_it_is else {NAME: target.conversation})
 
     def _await_idle(self, message: Exchange) -> None:
         try:

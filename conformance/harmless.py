@@ -60,7 +60,7 @@ class Rules:
 
     def objection(self, operation: Operation, method: str, body: bytes) -> str | None:
         if method == "DELETE":
-            return f"a delete {_NEEDS}"
+            return f"a delete {_NEEDS}" if operation.method == method else f"DELETE as a wrong method {_NEEDS}"
         if operation.method == "GET" or operation.id in _INERT:
             return None
         if operation.id not in PROMPTING:

@@ -41,12 +41,12 @@ def _replay(fixture: Json, targets: Mapping[str, Target]) -> None:
         raise Skip(OURS_ONLY)
     if missing := {step["api"] for step in steps} - targets.keys():
         raise Skip(f"needs --{missing.pop()} too")
-    for step in steps:
-        _admit(targets[step["api"]], step)
     if needs == "demo" and not any(target.demo for target in targets.values()):
         raise Skip("needs moorage's demo agent")
+    for step in steps:
+        _admit(targets[step["api"]], step)
     names = {"<key>": home.terms.key or "", "<conversation>": home.conversation}
-    if "agentapi" in targets and any(step["api"] == "agentapi" for step in steps) and needs != "locked":
+    if any(step["api"] == "agentapi" for step in steps) and needs != "locked":
         # What may leave its conversation busy or dead gets one of its own.
         agent = targets["agentapi"] if needs in ("contract", "moorage") else targets["agentapi"].elsewhere()
         agent.ready()

@@ -9,6 +9,7 @@ from pathlib import Path
 from moorage.conformance.findings import Fault, Result
 
 _KINDS = ("scenario", "fixture", "fuzz")
+_MOST_NAMED = 4
 # A server's words stay text: in a terminal these would act, and XML cannot hold most of them.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -86,7 +87,7 @@ def _skips(results: Sequence[Result]) -> Iterator[str]:
     if reasons:
         yield "\nSkipped, wholly or in part:"
     for why, labels in reasons.items():
-        yield textwrap.fill(f"{why}: {', '.join(labels)}", 110, initial_indent="  - ", subsequent_indent="    ")
+        yield f"  - {why} ({', '.join(labels) if len(labels) <= _MOST_NAMED else f'{len(labels)} operations'})"
 
 
 def _failures(results: Sequence[Result]) -> Iterator[str]:

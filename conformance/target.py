@@ -36,6 +36,8 @@ class Target:
         self.conversation = _new_name()
         self.known = documents.operations(document)
         self.rules = Rules(document)
+        self._stuck: set[object] = set()
+        """Conversations that are not worth waiting for again."""
         self.extended = own or documents.claims_additions(self._peek("getOpenapi"))
         view = document if self.extended else documents.contract(document)
         self.document = view if terms.key else documents.keyless(view)
@@ -106,7 +108,10 @@ class Target:
         while (exchange := self.call("get-status", 200, 404, headers=headers)).status == 200:
             if exchange.body["status"] == "stable":
                 return True
+            if (name := exchange.request.headers.get(NAME)) in self._stuck:
+                raise Skip("an earlier turn never ended")
             if time.monotonic() > deadline:
+                self._stuck.add(name)
                 raise exchange.fault(f"`stable` within {self.terms.patience:g} s (see --timeout)")
             time.sleep(pause := min(pause * 1.5, 0.1))
         return False
