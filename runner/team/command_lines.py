@@ -10,6 +10,7 @@ _EXPANDS = re.compile(r"[*?\[\]{}~^!]|(?:^|\s)=")
 _BREAKS = re.compile(r"[;&|()`\n{}]")
 _LEAD_IN = re.compile(r"^(?:(?:\w+=\S*|!|if|then|else|elif|while|until|do|time|exec|command|env|nohup|xargs) )+")
 
+_LONGEST_READER = 4096
 _READERS = {
     "pwd": "",
     "ls": r"-[1AFRSadhlrt]+",
@@ -42,7 +43,7 @@ def pieces(line: str) -> list[str]:
 
 def files_read(line: str) -> list[str] | None:
     """Every word that may name a file, if the line does nothing but read those; else None."""
-    if not is_single(line) or _EXPANDS.search(line):
+    if len(line) > _LONGEST_READER or not is_single(line) or _EXPANDS.search(line):
         return None
     program, *words = shlex.split(line) or [""]
     if program in _READERS and all(re.fullmatch(_READERS[program], word) for word in words if word.startswith("-")):

@@ -9,9 +9,10 @@ import yaml
 from moorage.runner.documents import Document, suggestion
 from moorage.runner.team.harnesses import read_harness
 from moorage.runner.team.members import Member, read_member
+from moorage.runner.team.models import Models
 from moorage.runner.team.parts import Part
 from moorage.runner.team.policy import Permissions, Policy
-from moorage.runner.team.providers import Choice, Models
+from moorage.runner.team.providers import Choice
 from moorage.runner.team.rules import Rule
 from moorage.runner.team.tools.tool import catalog
 from moorage.runner.team.toolsets import Toolsets

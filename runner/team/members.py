@@ -8,9 +8,10 @@ from typing import Any
 from moorage.runner import durations
 from moorage.runner.documents import MAX_BYTES, suggestion
 from moorage.runner.team import variables
+from moorage.runner.team.models import Models
 from moorage.runner.team.parts import Part
-from moorage.runner.team.providers import Choice, Models
-from moorage.runner.team.toolsets import Toolset, Toolsets, check_schema
+from moorage.runner.team.providers import Choice
+from moorage.runner.team.toolsets import Toolset, Toolsets
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,7 @@ def read_member(name: str, root: Part, models: Models, toolsets: Toolsets) -> Me
             part.fault("'model' is missing")
         declared = [*part.listed("toolsets"), *_shared(part, root, "toolsets", "use_toolsets")]
     if output := part.get("structured_output"):
-        check_schema(part.part("structured_output"), "schema", output["schema"])
+        part.part("structured_output").check_schema("schema", output["schema"])
     return Member(
         name,
         part.expanded("description"),

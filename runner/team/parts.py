@@ -1,8 +1,12 @@
 """A mapping in a team file, read so that one fault hides no other."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+import jsonschema_rs
 
 from moorage.runner.documents import Document
 from moorage.runner.team import variables
@@ -63,6 +67,25 @@ class Part:
     def each_expanded(self, key: str, expand: Expand) -> dict[str, str]:
         values = self.part(key)
         return {name: values.expanded(name, expand) for name in values.data}
+
+    def path(self, key: str, directory: Path) -> Path:
+        def expand(text: str, environment: Mapping[str, str]) -> str:
+            return variables.setting(re.sub(r"^~(?=/|$)", "${HOME}", text), environment)
+
+        return directory / self.expanded(key, expand)
+
+    def folder(self, directory: Path) -> Path:
+        """The `working_dir`, if there is one."""
+        folder = self.path("working_dir", directory)
+        if "working_dir" in self and not folder.is_dir():
+            self.fault(f"{folder} is not a folder", "working_dir")
+        return folder
+
+    def check_schema(self, key: str, schema: dict[str, Any]) -> None:
+        try:
+            jsonschema_rs.validator_for(schema, offline=True)
+        except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
+            self.fault(f"not a valid JSON Schema: {error.message}", key)
 
     def _at(self, value: object, *steps: str | int) -> "Part":
         return Part(self.document, self.environment, (*self.place, *steps), value if isinstance(value, dict) else {})

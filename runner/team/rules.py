@@ -35,7 +35,7 @@ class Rule:
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
-        tool, *rest = _CONDITION.split(text.strip())
+        tool, *rest = _CONDITION.split(re.sub(r"[^\S\t\n]", " ", text).strip())  # Pasted text has no-break spaces.
         tool = tool.lower()
         if tool.startswith("mcp:"):  # The older spelling of an MCP server's prefix.
             tool = tool.removeprefix("mcp:").replace(":", "_")

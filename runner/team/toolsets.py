@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import jsonschema_rs
-
 from moorage.runner.documents import suggestion
 from moorage.runner.team import variables
+from moorage.runner.team.models import Models
 from moorage.runner.team.parts import Part, as_text
-from moorage.runner.team.providers import Choice, Models, web_address
-from moorage.runner.team.tools.tool import catalog, parameters
+from moorage.runner.team.providers import Choice, web_address
+from moorage.runner.team.scripts import Script, read_script
+from moorage.runner.team.tools.tool import catalog
 
 _SHARED_KEYS = {"type", "tools", "instruction", "defer", "model", "toon"}
 _OWN_KEYS = {
@@ -29,15 +29,6 @@ _OWN_KEYS = {
     "mcp": {"name", "command", "args", "version", "env", "working_dir", "remote", "ref", "config"},
 }
 _LACKING = {"a2a", "api", "background_agents", "lsp", "model_picker", "openapi", "rag", "tasks"}
-
-
-@dataclass(frozen=True, slots=True)
-class Script:
-    command: str
-    description: str
-    parameters: dict[str, Any]
-    env: Mapping[str, str]
-    folder: Path
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,13 +80,18 @@ class Toolsets:
         if type == "mcp":
             return self._mcp(part, toolset)
         if type == "script":
-            scripts = {name: self._script(name, tool, toolset.env) for name, tool in part.part("shell").named().items()}
+            scripts = {
+                name: read_script(name, tool, toolset.env, self._directory)
+                for name, tool in part.part("shell").named().items()
+            }
             toolset = replace(toolset, scripts=scripts)
             if "shell" not in part:
                 part.fault("'shell' is missing")
         elif type == "memory":
             usual = Path(part.environment.get("HOME", self._directory), ".cagent/memory", part.document.path.stem)
-            toolset = replace(toolset, database=self._path(part, "path") if "path" in part else usual / "memory.db")
+            toolset = replace(
+                toolset, database=part.path("path", self._directory) if "path" in part else usual / "memory.db"
+            )
         known = part.part("shell").data if type == "script" else catalog()[type]
         for key in ("tools", "defer"):
             for index, name in enumerate(names if isinstance(names := part.get(key), list) else ()):
@@ -107,7 +103,7 @@ class Toolsets:
         if sum(key in part for key in ("command", "remote", "ref")) != 1:
             part.fault("an MCP toolset needs exactly one of 'command', 'remote' and 'ref'")
             return None
-        server = Server(self._folder(part), toolset.env, config=part.get("config"))
+        server = Server(part.folder(self._directory), toolset.env, config=part.get("config"))
         ref, remote = part.get("ref", ""), part.part("remote")
         if ref.startswith("docker:"):
             program = self._program(part, "docker", "ref", server)
@@ -134,7 +130,7 @@ class Toolsets:
         if "args" in part:
             server = replace(server, command=(*server.command[:1], *map(as_text, part.get("args", ()))))
         if "working_dir" in part:
-            server = replace(server, folder=self._folder(part))
+            server = replace(server, folder=part.folder(self._directory))
         options = {**base.options, **own.options}
         return Toolset("mcp", options, own.models or base.models, own.toon or base.toon, server=server)
 
@@ -144,39 +140,6 @@ class Toolsets:
             unlike = "; moorage does not install it from 'version'" if "version" in part else ""
             part.fault(f"the program {name!r} was not found{unlike}", key)
         return str(found or name)
-
-    def _script(self, name: str, part: Part, shared: Mapping[str, str]) -> Script:
-        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-            part.fault("a tool's name is 1 to 64 letters, digits, _ and -")
-        env = {**shared, **part.each_expanded("env", variables.required)}
-        arguments = {name: {"type": "string", **arg.data} for name, arg in part.part("args").named().items()}
-        command, required = part.get("cmd", ""), part.get("required", list(arguments))
-        unquoted = re.sub(r"""("(?:[^"\\]|\\.)*+")|'[^']*+'|\\.""", lambda match: match[1] or "", command)
-        for used in set(re.findall(r"\$\{?+([A-Za-z_]\w*+)(?!:?[-=+])", unquoted)):
-            assigned = re.search(rf"\b{used}=|\b(for|read)\b[-\w ]* {used}\b", command)
-            if not (assigned or used in arguments or used in env or used in part.environment or used == "PWD"):
-                part.fault(f"${used} is neither in 'args' nor a variable{suggestion(used, arguments)}", "cmd")
-        for missing in set(required) - arguments.keys():
-            part.fault(f"{missing!r} is not in 'args'", "required")
-        schema = parameters(arguments, required)
-        check_schema(part, "args", schema)
-        return Script(command, part.get("description", f"Run: {command}"), schema, env, self._folder(part))
-
-    def _folder(self, part: Part) -> Path:
-        if not (folder := self._path(part, "working_dir")).is_dir() and "working_dir" in part:
-            part.fault(f"{folder} is not a folder", "working_dir")
-        return folder
-
-    def _path(self, part: Part, key: str) -> Path:
-        name = part.expanded(key, lambda text, env: variables.setting(re.sub(r"^~(?=/|$)", "${HOME}", text), env))
-        return self._directory / name
-
-
-def check_schema(part: Part, key: str, schema: dict[str, Any]) -> None:
-    try:
-        jsonschema_rs.validator_for(schema, offline=True)
-    except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
-        part.fault(f"not a valid JSON Schema: {error.message}", key)
 
 
 def _toon(part: Part) -> re.Pattern[str] | None:

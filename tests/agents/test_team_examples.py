@@ -82,4 +82,4 @@ async def test_those_that_need_no_outside_program_offer_their_tools_and_finish_a
             assert (events.text, events[-1]) == (answer, End()), path
             assert set(model.requests[-1].tools) == declared_tools(agent), path
         ran += 1
-    assert ran == 43
+    assert ran == 44

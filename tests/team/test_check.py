@@ -89,6 +89,7 @@ def own(**fields):
         ({"commands": {"lint": "${shell({cmd: 'x'})}"}}, "calling a tool from a command"),
         ({"safety": "autonomous"}, "--safety autonomous"),
         ({"model": ""}, "'model' is missing"),
+        (own(provider=""), "unknown provider ''"),
         (own(base_url="localhost:1"), "is not an http"),
         (own(token_key="sk-a-real-key"), "bare name of a variable"),
         (own(model="claude", max_tokens=9, thinking_budget=1024), "must be below it"),
@@ -119,7 +120,15 @@ def test_the_default_agent_comes_first_and_one_can_be_served_alone(tmp_path, fau
     assert "did you mean 'first'?" in faults(path, only="frist")[0]
 
 
-@pytest.mark.parametrize(("env", "provider"), [(ENV, "anthropic"), ({"GEMINI_API_KEY": "k"}, "google"), ({}, "dmr")])
+def test_auto_with_nothing_to_pick_names_the_keys(tmp_path):
+    with pytest.raises(SetupError, match="ANTHROPIC_API_KEY, OPENAI_API_KEY"):
+        TeamAgent(write(tmp_path, model="auto"), workplace(tmp_path, environment={}))
+
+
+@pytest.mark.parametrize(
+    ("env", "provider"),
+    [(ENV, "anthropic"), ({"GEMINI_API_KEY": "k"}, "google"), ({"MODEL_RUNNER_HOST": "http://127.0.0.1:1"}, "dmr")],
+)
 def test_auto_takes_the_first_provider_with_a_key(tmp_path, env, provider):
     (choice,) = read_team(write(tmp_path, model="auto"), workplace(tmp_path, environment=env), None).choices
     assert choice.provider == provider

@@ -97,6 +97,7 @@ def test_finer_points_of_matching(judge):
     assert judge("t", {"n": 3, "on": True}, allow="t:n=[1-3]:on=true") == "run"
     assert judge("t", {"n": 3}, allow="t:n=3:on=*") == "ask"
     assert judge("t", {"a": "xz"}, allow="t:a=x*:a=*y") == "ask"
+    assert judge("shell", {"cmd": "git push"}, deny="shell:cmd=git\N{NO-BREAK SPACE}push*") == "deny"
     assert judge("github_get_me", {}, allow="mcp:github:get_*") == "run"
 
 

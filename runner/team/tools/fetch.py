@@ -1,6 +1,7 @@
 """The `fetch` tool. Each request, be it a redirect or for robots.txt, is judged by the address that it will reach."""
 
 import asyncio
+import functools
 import ipaddress
 import socket
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from moorage.runner.team.toolsets import Toolset
 MAX_PAGE = 1 << 20
 MAX_REDIRECTS = 10
 _FAILURES = (ToolError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, LookupError, RecursionError)
+_trust = functools.cache(httpx2.create_ssl_context)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -109,7 +111,8 @@ class _Visit:
         # is new, since a pool knows a connection only by its address, and one address serves many names.
         headers = {"Host": url.netloc.decode(), "User-Agent": f"moorage/{__version__}"}
         extensions = {"sni_hostname": url.raw_host.decode()}
-        client = httpx2.AsyncClient(headers=headers, trust_env=False, timeout=httpx2.Timeout(None, connect=10))
+        timeout = httpx2.Timeout(None, connect=10)
+        client = httpx2.AsyncClient(headers=headers, verify=_trust(), trust_env=False, timeout=timeout)
         async with client, asyncio.timeout(self._patience):
             for address in addresses:
                 try:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from moorage.runner.team.bench import Bench
+from moorage.runner.team.scripts import Script
 from moorage.runner.team.tools import processes
 from moorage.runner.team.tools.processes import Command
 from moorage.runner.team.tools.tool import Tool, ToolError
-from moorage.runner.team.toolsets import Script, Toolset
+from moorage.runner.team.toolsets import Toolset
 
 MAX_JOBS = 32
 """A conversation remembers this many; the oldest that has ended makes room."""
