@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from moorage.runner.events import Decision, Option, Withdrawn
 from moorage.runner.terminal.console import Console
-from moorage.runner.terminal.dialogs import ENTER, ESCAPE, Dialog
+from moorage.runner.terminal.dialogs import Dialog
+from moorage.runner.terminal.keys import ENTER, ESCAPE
 from moorage.runner.terminal.profile import Profile
 from moorage.runner.terminal.stance import stance
 from moorage.runner.terminal.typist import Typist
@@ -56,7 +57,7 @@ class Asking:
         for option, keys in dialog.keys.items():
             if answer in (option, option.decision):
                 return keys
-        if isinstance(answer, Option) or answer == "deny":
+        if isinstance(answer, Option) or answer == "deny" or dialog.question.kind != "input":
             return (ESCAPE,)
         return self._typist.inert(answer), ENTER
 

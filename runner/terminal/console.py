@@ -40,11 +40,11 @@ class Console:
         self._woke_at = time.thread_time()
         self.typed_at = 0.0
         self.on_scroll: Callable[[], None] | None = None
-        self.pty = Pty(command, directory, environment, size, self._take)
-        self.pty.exited.add_done_callback(lambda _: self.stir())
         self.signals = Signals(self._reply)
         self.screen = Screen(size[1], size[0], self._reply, self.signals.note)
         self.tape = Tape(self.screen)
+        self.pty = Pty(command, directory, environment, size, self._take)
+        self.pty.exited.add_done_callback(lambda _: self.stir())
 
     @property
     def whole(self) -> bool:

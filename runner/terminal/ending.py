@@ -1,6 +1,6 @@
 """Once the signals allow a turn to end: whether its text is all there, and whether it failed."""
 
-from moorage.runner.terminal.dialogs import ENTER
+from moorage.runner.terminal.keys import ENTER
 from moorage.runner.terminal.rig import Rig
 
 _TAIL = 5000

@@ -14,12 +14,14 @@ async def greet(rig: Rig) -> None:
     console, watch = rig.console, rig.watch
     stillness, shown = Stillness(console, rig.profile), ""
     while True:
-        dialog = watch.dialog()
+        dialog = watch.dialog() if console.pty.all_read() else None
         needed = _DIALOG_SETTLES if dialog else watch.start()
         described = dialog or rig.profile.input or console.signals.state
         left = stillness.lacking(needed, _ANIMATION if described else None, wary=watch.boxed)
-        text = greeting(console, rig.profile, None if watch.boxed else watch.prompt, dialog.height if dialog else 0)
-        if text != shown:
+        text = greeting(
+            console, rig.profile, None if watch.boxed else watch.prompts.current, dialog.height if dialog else 0
+        )
+        if text != shown and console.whole:
             rig.emit(View(shown := text))
         if left != 0:
             # A program can begin to read without writing anything, so look again, ever less often.

@@ -2,11 +2,10 @@
 
 import time
 
-from moorage.runner.terminal.dialogs import ESCAPE
+from moorage.runner.terminal.keys import CTRL_C, ESCAPE
 from moorage.runner.terminal.rig import Rig
 from moorage.runner.terminal.stance import stance
 
-_CTRL_C = "\x03"
 _KEY_AGAIN = 0.4
 
 
@@ -21,7 +20,7 @@ class Interruption:
         """Called at every look while the turn goes on."""
         console, watch = self._rig.console, self._rig.watch
         now, busy = stance(console.pty), watch.activity.verdict
-        key = self._rig.profile.interrupt or (ESCAPE if now.raw and (watch.boxed or busy) else _CTRL_C)
+        key = self._rig.profile.interrupt or (ESCAPE if now.raw and (watch.boxed or busy) else CTRL_C)
         waited = time.monotonic() - console.typed_at >= _KEY_AGAIN
         if key == ESCAPE and busy:
             due = waited or not self.pressed

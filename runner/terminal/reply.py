@@ -28,7 +28,7 @@ class Reply:
         self._from_screen = False
 
     def show(self, text: str, began: float, *, finished: int | None = None) -> None:
-        """`began` is the thread's CPU time when work on it began. The first `finished` characters will not be redrawn."""
+        """Work on it `began` at that CPU time of the thread. Its first `finished` characters will stay as they are."""
         joined = self._joined(text)
         if joined != (self._view or ""):
             self._view = joined

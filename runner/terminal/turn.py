@@ -89,7 +89,7 @@ class Turn:
             if self._interruption and not dialog:
                 self._interruption.press()
             # A program can begin to read without writing anything, so look again, ever less often.
-            patience = min(console.quiet / 4, left or _LOOK_AGAIN, _LOOK_AGAIN)
+            patience = min(_LOOK_AGAIN if watch.activity.verdict else console.quiet / 3, left or 60, _LOOK_AGAIN)
             if console.output_at > self._reply.shown_at and not dialog and console.whole:
                 if (wait := self._reply.due - time.monotonic()) <= 0:
                     self._show()
@@ -122,7 +122,7 @@ class Turn:
         rig.watch.activity.go_on()
 
     def _read(self, *, final: bool) -> str:
-        return self._message.read(prompt=self._rig.watch.prompt, final=final)
+        return self._message.read(prompt=self._rig.watch.prompts.current, final=final)
 
     def _show(self) -> None:
         began, rig = time.thread_time(), self._rig
@@ -131,7 +131,7 @@ class Turn:
         text, finished = self._read(final=False), None
         if rig.watch.streams and not rig.record.expected:
             # The cursor's own line may yet be rewritten, or turn out to be a prompt.
-            open_line = (line := rig.console.prompt()) is None or (line.strip() and not rig.watch.prompt)
+            open_line = (line := rig.console.prompt()) is None or (line.strip() and not rig.watch.prompts.current)
             finished = max(text.rfind("\n"), 0) if open_line else len(text)
         self._reply.show(text, began, finished=finished)
 

@@ -7,8 +7,8 @@ from moorage.runner.errors import Refused
 from moorage.runner.prompts import Prompt
 from moorage.runner.terminal import layout
 from moorage.runner.terminal.console import Console
-from moorage.runner.terminal.dialogs import ENTER
 from moorage.runner.terminal.echo import Echo
+from moorage.runner.terminal.keys import ENTER
 from moorage.runner.terminal.profile import Profile
 from moorage.runner.terminal.stance import stance
 from moorage.runner.uploads import Uploads
