@@ -63,6 +63,7 @@ def test_allow_deny_and_other_options_answer_the_question_shown(page):
             question.get_by_text(label, exact=True).click()
         expect(reply(page)).to_have_text(outcome)
         expect(question).to_be_hidden()
+        expect(page.get_by_role("log").locator("summary").last).to_have_text(f"rm -r {outcome}")
         status_is(page, "Ready")
 
 

@@ -12,7 +12,7 @@ SHOWS_KEYS = r"""
 import os, tty
 tty.setraw(0)
 os.write(1, b"\x1b[?2004h\x1b[?1h")
-os.write(1, b"\x1b[1;38;2;1;2;3mdirect\x1b[m \x1b[31mred\x1b[m \x1b[7;38;5;196minverse\x1b[m <b>\r\n")
+os.write(1, b"\x1b[1;38;2;1;2;3mdirect\x1b[m \x1b[31mred\x1b[m \x1b[7;38;5;196minverse\x1b[m <b>\xe6\x97\xa5\r\n")
 while keys := os.read(0, 4096):
     os.write(1, b"".join(b"%02x" % key if key < 32 or key > 126 else bytes([key]) for key in keys))
 """
@@ -68,6 +68,7 @@ def test_colours_show_and_markup_does_not(visit, keys):
     expect(screen.get_by_text("red")).to_have_css("color", "rgb(240, 113, 107)")
     expect(screen.get_by_text("inverse")).to_have_css("background-color", "rgb(255, 0, 0)")
     expect(screen).to_contain_text("<b>")
+    expect(screen.locator(".wide")).to_have_text(["日"])
 
 
 def test_keys_and_pastes_arrive_in_order_as_a_terminal_sends_them(visit, keys, name):

@@ -74,10 +74,13 @@ export class MessageView {
     // The note of a failed turn repeats its error.
     const others = errors.filter((error) => !note.includes(error));
     const notes = others.map((error) => element("p", { className: "error" }, error));
-    const className = others.length < errors.length ? "error" : "note";
-    if (note) notes.unshift(element("p", { className }, note.replace(/^\[(.*)\]$/s, "$1")));
+    const bare = note.replace(/^\[(.*)\]$/s, "$1");
+    const [first, ...rest] = bare.split("\n");
+    if (others.length < errors.length) notes.unshift(element("p", { className: "error" }, bare));
+    else if (rest.length) notes.unshift(fold(first, rest.join("\n")));
+    else if (note) notes.unshift(element("p", { className: "note" }, bare));
     patch(this.#part("notes"), notes);
   }
 }
 
-const fold = (label) => element("details", {}, element("summary", {}, label), element("pre"));
+const fold = (label, text = "") => element("details", {}, element("summary", {}, label), element("pre", {}, text));

@@ -3,8 +3,10 @@
 import { element } from "./dom.js";
 
 const SEQUENCE = /\x1b\[([\d;:]*)m/;
+const EMOJI = /\p{Emoji_Presentation}(?:\p{Emoji_Modifier}|\ufe0f|\u200d.)*/u;
+const EAST_ASIAN = /[\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uff01-\uff60]/u;
 // A font rarely makes these exactly two cells wide.
-const WIDE = /(\p{Emoji_Presentation}(?:\p{Emoji_Modifier}|\ufe0f|\u200d.)*|[\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uff01-\uff60])/u;
+const WIDE = new RegExp(`(${EMOJI.source}|${EAST_ASIAN.source})`, "u");
 const FLAGS = { 1: "bold", 2: "faint", 3: "italic", 4: "underline", 7: "inverse", 8: "concealed", 9: "struck" };
 const COLOURS = { 38: "color", 48: "background", 58: "decoration" };
 
