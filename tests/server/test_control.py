@@ -81,7 +81,9 @@ def test_deleting_default_begins_it_anew(python):
 
 @pytest.mark.parametrize(("mode", "outcome"), [("autonomous", "allowed"), ("restricted", "denied")])
 def test_a_safety_mode_answers_for_the_user(mode, outcome):
-    with serving("--safety", mode, "--max-idle-runtimes", 0, *ACP, "--name", "gemini-cli", "--modes", "auto,default") as server:
+    with serving(
+        "--safety", mode, "--max-idle-runtimes", 0, *ACP, "--name", "gemini-cli", "--modes", "auto,default"
+    ) as server:
         assert server.turn("ask rm x") == outcome
         assert server.reply("ask rm x") == outcome
         assert server.reply("### Task:\n<chat_history>\nask rm x") == "denied"
