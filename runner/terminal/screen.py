@@ -134,10 +134,18 @@ class Screen:
         check(lib.ghostty_row_get(found[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps), "wrap")
         return bool(wraps[0])
 
+    def _has_gap(self, row: int) -> bool:
+        """Whether its last cell is empty because a wide character did not fit."""
+        cell, wide = ffi.new("GhosttyCell*"), ffi.new("GhosttyCellWide*")
+        check(lib.ghostty_grid_ref_cell(self._at(row, self.width - 1), cell), "cell")
+        check(lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, wide), "wide")
+        return bool(wide[0] == lib.GHOSTTY_CELL_WIDE_SPACER_HEAD)
+
     def _format(self, start: int, stop: int, style: int, unwrap: bool) -> str:
         options = self._options
         self._selection.start = self._at(start, 0)[0]
-        self._selection.end = self._at(stop - 1, self.width - 1)[0]
+        # A selection that ends on such a gap would take the wide character from the next row too.
+        self._selection.end = self._at(stop - 1, self.width - 1 - self._has_gap(stop - 1))[0]
         options.emit, options.unwrap = style, unwrap
         data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
         check(lib.ghostty_terminal_selection_format_alloc(self._handle, ffi.NULL, options[0], data, size), "format")

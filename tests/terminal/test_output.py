@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from moorage.runner.errors import Busy
@@ -109,6 +109,7 @@ def test_signals_do_not_depend_on_where_output_is_split(sequences, size):
 
 
 @settings(max_examples=30)
+@example(["", "", "aaaaaaa語語", "aaaaaaaaa語", ""], 73)
 @given(st.lists(st.text("ab 語", max_size=35), min_size=1, max_size=6), st.integers(1, 250))
 def test_the_tape_keeps_every_line(lines, times):
     screen = Screen(10, 10, print, print)
