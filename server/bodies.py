@@ -14,6 +14,7 @@ from moorage.handlers.call import Upload
 from moorage.handlers.problems import Problem
 
 MEDIA_TYPES = ("application/json", "multipart/form-data")
+MOST_VALUES = 500_000
 
 
 async def read(headers: Headers, receive: Receive, limit: int) -> bytes:
@@ -32,10 +33,18 @@ async def read(headers: Headers, receive: Receive, limit: int) -> bytes:
 
 
 def parse_json(data: bytes) -> Any:
+    if len(data) > MOST_VALUES and _values(data) > MOST_VALUES:
+        raise Problem(413, f"The body has more than {MOST_VALUES} JSON values.")
     try:
         return orjson.loads(data)  # It also refuses bad UTF-8, lone surrogates and nesting past 1,024 levels.
     except orjson.JSONDecodeError as error:
         raise Problem(400, f"The body is not JSON: {error}.", [("body", error.msg)]) from error
+
+
+def _values(data: bytes) -> int:
+    """Counted without parsing, since a value of three bytes can take a hundred in memory."""
+    pieces = data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MOST_VALUES)
+    return sum(map(b"".join(pieces[::2]).count, b",[{"))
 
 
 async def parse_form(content_type: str, data: bytes) -> dict[str, Upload | str]:

@@ -11,6 +11,8 @@ from starlette.types import ASGIApp
 
 from moorage.runner.errors import SetupError
 
+LARGEST_HEAD = 128 << 10
+
 
 def bind(host: str, port: int) -> socket.socket:
     try:
@@ -33,7 +35,9 @@ async def listening(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None
     """Without uvicorn's main loop, which takes the signals and wakes ten times a second."""
     config = uvicorn.Config(
         app,
-        http="httptools",
+        # httptools is quicker, but has no bound on headers, and drops the body of a request that offers HTTP/2.
+        http="h11",
+        h11_max_incomplete_event_size=LARGEST_HEAD,
         ws="none",
         lifespan="off",
         interface="asgi3",

@@ -2,6 +2,8 @@ import socket
 
 import pytest
 
+from tests.serving import history
+
 JSON = {"content-type": "application/json"}
 FORM = {"content-type": "multipart/form-data; boundary=b"}
 PART = b'--b\r\nContent-Disposition: form-data; name="%b"%b\r\n\r\ndata\r\n--b--\r\n'
@@ -107,3 +109,9 @@ def test_an_oversized_or_keyless_body_is_refused_before_it_is_read(acp, keyed, s
 
 def test_an_oversized_chunked_body(acp):
     error(acp.chat.post("/v1/chat/completions", content=iter([b" " * (1 << 20)] * 33), headers=JSON), 413)
+
+
+def test_an_offer_of_http2_as_java_makes_it_is_passed_over(acp):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": "AAEAAEAAAAIAAAAB"}
+    response = acp.chat.post("/v1/chat/completions", json={"messages": history("say hi")}, headers=offer)
+    assert response.json()["choices"][0]["message"]["content"] == "hi"
