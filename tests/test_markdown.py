@@ -1,10 +1,13 @@
+import contextlib
 from html.parser import HTMLParser
 
+import httpx
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.serving import serving
+from tests.serving import eventually, serving
 
 PIECES = (
     *("<script>", "<img src=x onerror=a>", "<a href='javascript:a'>", "<!--", "&#106;", "\\", '"', "<", ">", "`"),
@@ -72,6 +75,39 @@ def test_a_long_table_and_a_deep_list_are_no_tangle(post):
     table, nested = "|a|b|\n|-|-|\n" + "| 1 | 2 |\n" * 500, "".join(f"{'  ' * depth}- a\n" for depth in range(12))
     table, nested = post(table, nested).json()["html"]
     assert (table.count("<td>"), nested.count("<ul>")) == (1000, 12)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def renderers(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if not has_ended(child) and "moorage.web.markdown" in child.cmdline()]
+
+
+def test_the_renderer_is_replaced_after_a_hang_up_or_its_death_and_ends_with_the_server():
+    with serving("--demo") as server:
+
+        def render(text, **options):
+            return server.api.post("/markdown", json={"texts": [text]}, **options)
+
+        assert render("a").json()["html"] == ["<p>a</p>\n"]
+        [stalled] = renderers(server)
+        stalled.suspend()
+        with pytest.raises(httpx.ReadTimeout):
+            render("abandoned", timeout=httpx.Timeout(60, read=0.1))
+        with contextlib.suppress(psutil.NoSuchProcess):
+            stalled.resume()
+        assert render("b").json()["html"] == ["<p>b</p>\n"]
+        renderers(server)[0].kill()
+        assert eventually(lambda: render("c").json().get("html")) == ["<p>c</p>\n"]
+        [last] = renderers(server)
+        server.process.kill()
+        eventually(lambda: has_ended(last))
 
 
 def test_too_much_is_refused(post):
