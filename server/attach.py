@@ -11,7 +11,6 @@ import sys
 import termios
 import tty
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
 
 from moorage.runner.errors import SetupError
 from moorage.server import attach_window
@@ -25,14 +24,9 @@ _MOST_UNSENT = 1 << 20
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise SetupError(f"{message}. See `moorage attach --help`.")
-
-
 def main(arguments: Sequence[str]) -> int:
     about = "Show the agent's terminal, and pass keys to it. Ctrl+] detaches and leaves the agent running."
-    parser = _Parser("moorage attach", description=about, allow_abbrev=False)
+    parser = argparse.ArgumentParser("moorage attach", description=about, allow_abbrev=False)
     parser.add_argument("-u", "--url", default="localhost:3284", help="AgentAPI's address (default: %(default)s)")
     parser.add_argument("-c", "--conversation", metavar="NAME", default="default", help="(default: %(default)s)")
     keys = parser.add_mutually_exclusive_group()

@@ -21,8 +21,8 @@ class Seat:
 
     def __init__(self, command, env, stack):
         self.output = b""
-        self._near, self._far = os.openpty()
-        stack.callback(os.close, self._near)
+        self.keyboard, self._far = os.openpty()
+        stack.callback(os.close, self.keyboard)
         stack.callback(os.close, self._far)
         self.terminal = stack.enter_context(contextlib.closing(Terminal(100, 24)))
         self._set_size(100, 24)
@@ -32,7 +32,7 @@ class Seat:
         stack.callback(self.process.kill)
 
     def _set_size(self, columns, lines):
-        fcntl.ioctl(self._near, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
+        fcntl.ioctl(self.keyboard, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
 
     def resize(self, columns, lines):
         self._set_size(columns, lines)
@@ -40,12 +40,12 @@ class Seat:
         self.process.send_signal(signal.SIGWINCH)
 
     def type(self, keys):
-        os.write(self._near, keys.encode())
+        os.write(self.keyboard, keys.encode())
 
     def screen(self, wait=0):
         """What it shows, after waiting up to `wait` seconds for more output."""
-        while select.select([self._near], [], [], wait)[0]:
-            data, wait = os.read(self._near, 1 << 16), 0
+        while select.select([self.keyboard], [], [], wait)[0]:
+            data, wait = os.read(self.keyboard, 1 << 16), 0
             self.output += data
             self.terminal.feed(data)
         return self.terminal.text()

@@ -1,5 +1,7 @@
 import asyncio
+import contextlib
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -73,6 +75,46 @@ def test_the_terminal_is_restored_when_the_conversation_ends(server):
         server.api.delete("/conversations/ended").raise_for_status()
         assert seat.ends() == 1
         assert seat.screen().strip() == "The conversation was ended, or the server stopped."
+
+
+def test_it_gives_up_when_the_server_takes_no_keys(server):
+    with attached(server, "stalled") as seat:
+        seat.shows("demo>")
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            os.set_blocking(seat.keyboard, False)
+            eventually(lambda: flood(seat))
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+        assert seat.ends() == 1
+        assert "The server has not taken the last 1 MiB of keys." in seat.screen()
+
+
+def flood(seat):
+    with contextlib.suppress(BlockingIOError):
+        while select.select([], [seat.keyboard], [], 0.05)[1] and seat.process.poll() is None:
+            seat.type("x" * 4096)
+    return "has not taken" in seat.screen()
+
+
+def test_viewers_that_come_and_lag_at_different_times_all_get_the_whole_screen(server):
+    def rows_until(text, frames):
+        rows = {}
+        while text not in rows.values():
+            rows |= {row["index"]: row["text"] for row in next(frames)[1]["rows"]}
+        return [row for _, row in sorted(rows.items())]
+
+    server.turn("one", "viewers")
+    with contextlib.ExitStack() as stack:
+        viewers = []
+        for prompt in ("two", "count 500", "last"):
+            viewers += [stack.enter_context(server.events("/terminal", "viewers")) for _ in range(2)]
+            server.turn(prompt, "viewers")
+        viewers.append(stack.enter_context(server.events("/terminal", "viewers")))
+        screens = [rows_until("You said: last", frames) for frames in viewers]
+    above = [screen[: screen.index("You said: last")] for screen in screens]
+    assert "500" in above[-1]
+    assert above == above[-1:] * 7
 
 
 def test_it_needs_a_terminal():
