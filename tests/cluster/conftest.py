@@ -7,6 +7,7 @@ import re
 import shutil
 import socket
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import httpx
 import pytest
 
 from tests.acp import SCRIPTED
-from tests.serving import Server, serving
+from tests.serving import ANY_PORTS, Server, serving
 
 CONFIGURATION = Path(__file__).parents[2] / "deploy" / "haproxy.cfg"
 KEY = "sesame"
@@ -25,6 +26,12 @@ class Cluster:
     front: Server
     """Its two clients go through HAProxy."""
     replicas: list[Server]
+    start: Callable[..., Server]
+
+    def restart(self, dead):
+        ports = "--port", str(dead.api.base_url.port), "--listen", dead.chat.base_url.netloc.decode()
+        number = self.replicas.index(dead)
+        self.replicas[number] = self.start(number, ports)
 
     def holders(self, name):
         """The living replicas that know this conversation, asked directly."""
@@ -37,9 +44,14 @@ class Cluster:
 def cluster(tmp_path_factory):
     haproxy = shutil.which("haproxy", path=f"{os.environ['PATH']}:/usr/sbin")
     assert haproxy, "Install HAProxy: apt-get install haproxy"
+    folder = tmp_path_factory.mktemp("cluster")
     with contextlib.ExitStack() as stack:
-        flags = "--max-agents", "50", "--max-idle-runtimes", "0", "--acp", "--", *SCRIPTED
-        replicas = [stack.enter_context(serving(*flags, key=KEY)) for _ in range(3)]
+
+        def start(number, ports=ANY_PORTS):
+            flags = "--db", folder / f"{number}.db", "--max-agents", "50", "--max-idle-runtimes", "0"
+            return stack.enter_context(serving(*flags, "--acp", "--", *SCRIPTED, key=KEY, ports=ports))
+
+        replicas = [start(number) for number in range(3)]
         front, text, descriptors = copy.copy(replicas[0]), CONFIGURATION.read_text(), []
         for side, port in (("api", 3284), ("chat", 8083)):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -52,8 +64,8 @@ def cluster(tmp_path_factory):
             setattr(front, side, stack.enter_context(client))
         addresses = re.findall(r"^ +(?:bind|server +\w+) +(\S+)", text, re.MULTILINE)
         assert all(address.startswith(("fd@", "127.0.0.1:")) for address in addresses)
-        file = tmp_path_factory.mktemp("haproxy") / "haproxy.cfg"
+        file = folder / "haproxy.cfg"
         file.write_text(text)
         process = stack.enter_context(subprocess.Popen([haproxy, "-db", "-f", file], pass_fds=descriptors))
         stack.callback(process.terminate)
-        yield Cluster(front, replicas)
+        yield Cluster(front, replicas, start)

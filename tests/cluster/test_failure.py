@@ -3,8 +3,6 @@ import contextlib
 import httpx
 import pytest
 
-from tests.serving import eventually, named
-
 
 def text_of(chunks):
     return (chunk["choices"][0]["delta"].get("content") or "" for chunk in chunks if chunk != "[DONE]")
@@ -31,11 +29,18 @@ def test_killing_a_replica_fails_only_its_own_turns(cluster, tmp_path):
         for name in kept:
             assert "".join(streams[name]) == "second"
 
-    # Once HAProxy has noticed, the lost names are unknown, so no turn was run a second time.
-    for name in lost:
-        eventually(lambda name=name: front.api.get("/status", headers=named(name)).status_code == 404)
-        assert front.reply("recall", name=name) == "[]"
-        assert front.messages(name)[-1]["content"] == "[]"
     for name in kept:
         assert prompt in front.reply("recall", name=name)
         assert cluster.holders(name) == [homes[name]]
+    for name in lost:
+        assert front.post("recall", name).status_code == front.complete("recall", name=name).status_code == 503
+        assert not cluster.holders(name)
+    for path in ("/chat", "/chat/static/main.js", "/openapi.json", "/healthz") * 3:
+        assert front.api.get(path).status_code == 200
+    assert front.api.post("/markdown", json={"texts": ["a"]}).status_code == 200
+
+    cluster.restart(victim)
+    for name in lost:
+        assert [message["role"] for message in front.messages(name)] == ["agent", "user", "agent"]
+        assert "failed" in front.settle(name)
+        assert front.reply("say again", name=name) == "again"
