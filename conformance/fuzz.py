@@ -58,8 +58,7 @@ class Fuzzer:
         target, effort = self._target, self._effort
         operation = target.operation(id)
         rationed = id in harmless.PROMPTING and not target.terms.unsafe
-        if not target.terms.unsafe and (why := target.rules.objection(operation, operation.method, b"")):
-            raise Skip(why)
+        target.admit(operation)
         if id == "post-message" or (target.api == "agentapi" and NAME.lower() in operation.headers):
             target.ready()
         sent, named = set[object](), set[str]()

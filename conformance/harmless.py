@@ -1,6 +1,7 @@
 """What may be sent to a server that could have a real agent, and a shell, behind it."""
 
 import json
+import re
 from typing import Any
 
 from moorage.conformance.documents import Json, Operation, follow, objects
@@ -21,6 +22,20 @@ _INERT = ("post-upload", "renderMarkdown")
 _PROMPT_FIELDS = ("content", "text", "name", "arguments", "url")
 _NEEDS = "needs --unsafe"
 RAW = f"a raw key {_NEEDS}"
+# A menu with a cursor, a yes-or-no prompt, or a hint that Enter confirms.
+_DIALOG = re.compile(
+    r"^[\s│┃|]*[❯›>●▶→]\s*(\d+[.)]\s|yes\b|allow\b)|[(\[]y(es)?/n|\(y\)|\benter\W+to (confirm|continue|select)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def why_not_type(messages: list[Json]) -> str | None:
+    """AgentAPI has one conversation, and types a message, with its Enter, into whatever is on the screen."""
+    if any(each["role"] == "user" and each["content"] not in SENTENCES for each in messages):
+        return f"a prompt in a conversation that somebody uses {_NEEDS}"
+    if messages and _DIALOG.search(messages[-1]["content"]):
+        return f"a prompt that could answer the agent's open question {_NEEDS}"
+    return None
 
 
 def is_raw(body: Any) -> bool:

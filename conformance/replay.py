@@ -67,8 +67,7 @@ def _replay(fixture: Json, targets: Mapping[str, Target]) -> None:
 def _admit(target: Target, step: Json) -> None:
     """Skip a fixture before its first step if any step cannot be taken."""
     operation, request = target.operation(step["operation"]), step["request"]
-    if not target.terms.unsafe and (why := target.rules.objection(operation, operation.method, body(request))):
-        raise Skip(why)
+    target.admit(operation, body(request))
     if step["response"]["status"] == 401 and not target.terms.key:
         raise Skip("no --api-key was given")
     path = operation.path.replace("{id}", "id")

@@ -14,7 +14,7 @@ from moorage.conformance import documents
 from moorage.conformance.curl import body_of
 from moorage.conformance.documents import Json, Operation
 from moorage.conformance.findings import CannotStart, Fault, Skip, Unreachable
-from moorage.conformance.harmless import HELLO, Rules
+from moorage.conformance.harmless import HELLO, Rules, why_not_type
 from moorage.conformance.judge import Judge
 from moorage.conformance.wire import Event, Exchange
 
@@ -62,8 +62,15 @@ class Target:
             raise Skip(OURS_ONLY if id in self.known else f"the spec in use has no {id}")
         return self.operations[id]
 
+    def admit(self, operation: Operation, body: bytes = b"", method: str | None = None) -> None:
+        """Skip what could do harm."""
+        if not self.terms.unsafe and (why := self.rules.objection(operation, method or operation.method, body)):
+            raise Skip(why)
+
     def send(self, operation: Operation, request: requests.PreparedRequest) -> Exchange:
-        if not self.terms.unsafe and (why := self.rules.objection(operation, str(request.method), body_of(request))):
+        self.admit(operation, body_of(request), request.method)
+        types_blindly = operation.id == "post-message" and not (self.extended or self.terms.unsafe)
+        if types_blindly and (why := why_not_type(self.call("get-messages", 200).body["messages"])):
             raise Skip(why)
         return Exchange(request, self.terms.key, self.terms.patience)
 

@@ -1,5 +1,7 @@
 """What both APIs do before an agent is involved: the key, and bodies that cannot be read."""
 
+import contextlib
+
 from moorage.conformance.findings import Skip
 from moorage.conformance.harmless import BROKEN, HELLO
 from moorage.conformance.scenarios import Scenario
@@ -22,11 +24,9 @@ def key_is_needed(target: Target) -> None:
     if not (keyed := [operation for operation in target.operations.values() if operation.keyed]):
         raise Skip(OURS_ONLY)
     for operation in keyed:
-        if not target.terms.unsafe and target.rules.objection(operation, operation.method, b""):
-            continue
         for offered in (None, "Bearer wrong", f"Bearer {key}x", f"Bearer {key[:-1]}".strip()):
             request = target.prepare(operation.id, {"Authorization": offered})
-            with target.send(operation, request) as exchange:
+            with contextlib.suppress(Skip), target.send(operation, request) as exchange:
                 # Part of the key must not reach the report either.
                 if offered and offered != "Bearer wrong":
                     request.headers["Authorization"] = "Bearer (the key, a character longer or shorter)"

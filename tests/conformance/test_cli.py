@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import socket
@@ -12,7 +13,7 @@ from moorage.conformance import documents
 from moorage.conformance.cli import main
 from moorage.conformance.curl import curl
 from moorage.conformance.recording.proxy import Reply, proxy
-from tests.conformance.proxied import answer, on
+from tests.conformance.proxied import answer, faults, on, run
 
 
 def test_without_the_extra_it_says_what_to_install():
@@ -54,6 +55,29 @@ def test_a_failure_is_explained_on_the_screen_and_in_junit(demo, tmp_path, capsy
         assert r"came:     200 application/json \x1b[2J\x00<a>" in text
         assert f'curl -Ni -X GET {url}/healthz -H "Authorization: Bearer $KEY"' in text
         assert demo.key not in text
+
+
+def test_an_endless_answer_fails_its_check(demo):
+    endless = on("/healthz", lambda *_: Reply(200, {}, itertools.repeat(b" " * (1 << 20))))
+    [fault] = faults(run(demo, endless, "chat GET /healthz fixture"))
+    assert "at most 64 MiB" in fault
+
+
+def test_fuzzing_stops_at_its_tenth_fault(demo):
+    seen = []
+    broken = on("/v1/chat/completions", lambda request, _: seen.append(request) or answer(500, {}))
+    assert faults(run(demo, broken, "completions fuzz"))
+    assert 1 < len(seen) <= 10
+
+
+def test_it_follows_no_redirect_and_uses_no_proxy(demo, monkeypatch):
+    seen = []
+    with proxy(demo.urls()["chat"], lambda request, forward: seen.append(request) or forward(request)) as elsewhere:
+        monkeypatch.setenv("http_proxy", elsewhere)
+        monkeypatch.setenv("no_proxy", "none.invalid")
+        moved = on("/healthz", lambda *_: Reply(307, {"location": f"{elsewhere}/healthz"}, iter(())))
+        assert "came 307" in faults(run(demo, moved, "chat GET /healthz"))[0]
+    assert not seen
 
 
 def test_an_unreachable_server_is_not_a_failed_check(capsys):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from moorage.conformance import documents
 from moorage.conformance.cli import main
-from moorage.conformance.harmless import Rules
+from moorage.conformance.harmless import Rules, why_not_type
 from moorage.conformance.recording.proxy import proxy
+from tests.conformance.proxied import answer, faults, run, unmarked
 
 # Spelled out, so that the suite cannot widen what counts as harmless without this test seeing it.
 SENTENCES = {"Hello. Please reply with one word.", "count 5", "wait 1", "wait 3"}
@@ -69,6 +70,41 @@ def test_a_default_run_sends_only_fixed_sentences(demo, capsys):
     assert 10 < sum(status == 200 for _, status in prompts) < 40
     for what in ("a raw key", "a delete", "POST /interrupt", "POST /approvals/{id}"):
         assert f"{what} needs --unsafe" in report
+
+
+def said(role, content):
+    return {"id": 0, "role": role, "content": content, "time": "2026-01-01T00:00:00Z"}
+
+
+@pytest.mark.parametrize(
+    ("message", "why"),
+    [(said("user", "Clean up"), "somebody uses"), (said("agent", "Run rm?\n❯ 1. Yes\n  2. No"), "open question")],
+)
+def test_nothing_is_typed_where_it_could_answer_a_dialog(demo, message, why):
+    paths = []
+
+    def in_use(request, forward):
+        paths.append(request.path)
+        return answer(200, {"messages": [message]}) if request.path == "/messages" else forward(request)
+
+    results = run(demo, unmarked(in_use), "A turn is logged", "/events fixture: turn", "/message fuzz", unsafe=False)
+    assert (faults(results), len(results), paths.count("/message")) == ([], 3, 0)
+    assert all(why in " ".join([result.skipped, *result.left_out]) for result in results)
+
+
+@pytest.mark.parametrize(
+    ("screen", "asks"),
+    [
+        ("│ ● 1. Trust folder │", True),
+        ("Run it? [Y/n]", True),
+        ("Run shell command? (Y)es/(N)o [Yes]:", True),
+        ("Press Enter to continue", True),
+        ("1. one\n2. two\n> ", False),
+        ("Yes. What can I do for you?", False),
+    ],
+)
+def test_a_dialog_is_told_from_a_reply(screen, asks):
+    assert bool(why_not_type([said("user", "count 5"), said("agent", screen)])) == asks
 
 
 FIELDS = st.sampled_from(["content", "text", "type", "role", "url", "messages", "name", "prompt"])
