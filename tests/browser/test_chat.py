@@ -76,6 +76,18 @@ def test_a_double_click_allows_only_one_command(page):
     expect(reply(page)).to_have_text("allowed denied")
 
 
+def test_an_option_of_a_closed_question_does_not_answer_the_next(page, acp, name):
+    say(page, "ask first,second")
+    page.get_by_text("All options").click()
+    stale = button(page, "Allow always").element_handle()
+    acp.post("no", name).raise_for_status()
+    expect(page.locator("#question pre")).to_have_text("second")
+    stale.evaluate("(node) => node.click()")
+    expect(page.get_by_role("alert")).to_contain_text("no longer open")
+    button(page, "Deny").click()
+    expect(reply(page)).to_have_text("denied denied")
+
+
 def test_a_command_cannot_hide_a_part_of_itself(page):
     say(page, "ask echo \u202egnp.x")
     expect(page.locator("#question pre")).not_to_contain_text("\u202e")
@@ -153,6 +165,17 @@ def test_a_reply_too_long_for_markdown_is_whole_as_plain_text(page, tmp_path):
     expect(reply(page).locator("em")).to_have_text("a")
     (tmp_path / "go").touch()
     expect(reply(page)).to_have_text(f"*a*{'x' * 200_000}end")
+
+
+def test_ten_megabytes_are_whole_but_laid_out_only_near_the_eye(page):
+    say(page, f"big 19999; say 🌊; big 10000000; {says(chr(10) + 'end')}")
+    expect(reply(page).locator(".piece").last).to_contain_text("end")
+    expect(reply(page).locator(".piece").last).to_be_in_viewport()
+    assert reply(page).evaluate("(node) => node.textContent === `${'x'.repeat(19999)}🌊${'x'.repeat(1e7)}\\nend`")
+    assert reply(page).evaluate(
+        "(node) => [...node.querySelectorAll('.piece')].every((p) => p.textContent.isWellFormed())"
+    )
+    expect(reply(page).locator(".piece").first).to_have_css("content-visibility", "auto")
 
 
 def test_the_log_follows_the_end_unless_the_reader_went_up(page, tmp_path):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.chromium import address, button, draft, reply, say, status_is
-from tests.serving import named
+from tests.serving import named, serving
 
 
 def tab_to(page, target, key="Tab"):
@@ -36,8 +36,10 @@ def test_one_is_started_answered_and_ended_by_keyboard_alone(visit, demo):
     assert demo.api.get("/status", headers=named(name)).status_code == 404
 
 
-def test_ending_is_asked_first(page, acp, name):
+def test_ending_is_asked_first(page):
     say(page, "hello")
+    expect(reply(page)).to_have_text("You said: hello")
+    status_is(page, "Ready")
     button(page, "End").click()
     button(page, "Keep it").click()
     say(page, "recall")
@@ -65,6 +67,19 @@ def test_one_that_another_client_ends_is_shown_as_gone(page, acp, name):
     acp.api.delete(f"/conversations/{name}").raise_for_status()
     status_is(page, "Not started")
     expect(page.locator("article")).to_have_count(0)
+
+
+def test_the_list_has_the_newest_200_and_another_opens_by_its_name(visit):
+    with serving("--max-agents", "201", "--", "cat") as server:
+        for number in range(200):
+            server.post("", f"task-{number}", "raw").raise_for_status()
+        page = visit(address(server, "task-199"))
+        expect(page.get_by_role("listitem")).to_have_count(200)
+        expect(page.get_by_role("navigation")).to_contain_text("1 more.")
+        page.get_by_placeholder("New conversation").fill("default")
+        button(page, "Start").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("default")
+        status_is(page, "Ready")
 
 
 def test_a_name_that_cannot_exist_says_why(visit, acp):

@@ -80,6 +80,15 @@ def test_after_too_much_was_missed_a_snapshot_replaces_the_log(visit, proxy, acp
     expect(page.locator("article.agent")).to_have_text(["", "after"])
 
 
+def test_a_page_that_opens_in_an_outage_still_learns_of_the_terminal(visit, demo):
+    page = visit("about:blank")
+    page.route(lambda url: "/chat" not in url, lambda route: route.abort())
+    page.goto(address(demo))
+    status_is(page, "Reconnecting")
+    page.unroute_all()
+    expect(button(page, "Terminal")).to_be_visible()
+
+
 def test_a_hidden_tab_gives_its_connection_back_and_catches_up(visit, demo, name):
     def set_hidden(hidden):  # A headless browser counts every tab as visible.
         page.evaluate(

@@ -39,9 +39,21 @@ def test_text_from_a_screen_is_monospace_and_not_markdown(visit, demo, name):
 
 def test_a_message_that_is_redrawn_ends_as_the_api_has_it(visit, demo, name):
     page = visit(address(demo, name))
-    say(page, "count 15")
-    expect(reply(page)).to_contain_text("15")
-    assert reply(page).locator(".body").text_content() == demo.settle(name)
+    for count in (15, 20_000):
+        say(page, f"count {count}")
+        expect(reply(page)).to_contain_text(str(count))
+        expect(reply(page).locator(".body")).to_have_js_property("textContent", demo.settle(name))
+
+
+def test_a_view_that_is_rewritten_keeps_the_lines_above(visit, tmp_path):
+    script = rf"""printf '> '; read _; printf 'a\n\nb\nc\nd'
+        until [ -e {tmp_path}/go ]; do sleep 0.01; printf '\rd'; done; printf '\033[2A\r\033[JB\n> '; read _"""
+    with serving("--", "sh", "-c", script) as server:
+        server.post("go").raise_for_status()
+        body = reply(visit(address(server))).locator(".body")
+        expect(body).to_contain_text("c")
+        (tmp_path / "go").touch()
+        expect(body).to_have_js_property("textContent", "a\n\nB")
 
 
 def test_a_dialog_is_finished_by_keys(visit, demo, name):

@@ -4,7 +4,7 @@ import { Stream } from "./stream.js";
 
 const EDITS = {
   text: (message, { text, exact }) => Object.assign(message, { text: message.text + text, exact }),
-  view: (message, { keep, text }) => (message.view = firstLines(message.view ?? "", keep) + text),
+  view: redraw,
   note: (message, { text }) => (message.note = text),
   thought: (message, { text }) => (message.thought += text),
   tool_call: (message, { tool_call: call }) => message.tools.set(call.id, call),
@@ -62,11 +62,18 @@ export class Conversation {
 }
 
 function adopt({ tool_calls: calls, ...message }) {
-  return { ...message, tools: new Map(calls.map((call) => [call.id, call])), errors: [] };
+  return { ...message, breaks: null, tools: new Map(calls.map((call) => [call.id, call])), errors: [] };
 }
 
-function firstLines(text, count) {
-  let end = 0;
-  while (count--) end = text.indexOf("\n", end) + 1;
-  return text.slice(0, end);
+/** A view changes near its end, and may have a million lines, so they are counted once and then from the end. */
+function redraw(message, { keep, text }) {
+  const view = message.view ?? "";
+  let end = view.length;
+  for (let left = (message.breaks ?? breaksIn(view)) - keep; keep && left >= 0; left--) {
+    end = view.lastIndexOf("\n", end - 1);
+  }
+  message.view = (keep ? view.slice(0, end + 1) : "") + text;
+  message.breaks = keep + breaksIn(text);
 }
+
+const breaksIn = (text) => text.split("\n").length - 1;

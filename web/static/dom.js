@@ -13,15 +13,6 @@ export const button = (label, onclick, className = "") =>
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Leaves an unchanged text alone, and with it the reader's selection. An empty one hides the node. */
-export function setText(node, text) {
-  node.hidden = !text;
-  const old = node.firstChild?.data;
-  if (old && text.startsWith(old)) {
-    if (text.length > old.length) node.firstChild.appendData(text.slice(old.length));
-  } else node.textContent = text;
-}
-
 /** Like replaceChildren, but keeps each child that is equal to the new one in its place. */
 export function patch(parent, children) {
   const old = [...parent.childNodes];

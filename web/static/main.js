@@ -3,18 +3,20 @@
 import { call, send } from "./api.js";
 import { drawComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
-import { byId, eachFrame, setText } from "./dom.js";
+import { byId, eachFrame } from "./dom.js";
 import { drawLog } from "./log.js";
 import { drawQuestion } from "./question.js";
 import { readConversations, showDrawer, summaryOf } from "./sidebar.js";
 import { LABELS, stateOf } from "./states.js";
 import { focusTerminal, showTerminal } from "./terminal.js";
+import { setText } from "./text.js";
 import { attempt, clearTrouble } from "./trouble.js";
 
 const LIST_EVERY = 5000;
 
 let conversation = null;
-let hasTerminal = false;
+/** Null until the server has said. */
+let hasTerminal = null;
 let wantsTerminal = false;
 let outline = "";
 
@@ -44,11 +46,20 @@ function noticeChanges() {
   outline = JSON.stringify([name, link, status, question?.id, messages.at(-1)?.errors.length]);
   if (outline === before || link === "connecting") return;
   refreshList();
+  if (hasTerminal === null) learnTransport(link === "open" ? name : null);
   // A login may offer nothing to click, and go on only by keys.
   if (question?.kind === "setup" && !question.options.length) toggleTerminal(true);
 }
 
 const refreshList = () => readConversations(conversation.name).then(draw);
+
+async function learnTransport(name) {
+  const status = await call("get-status", { name }).catch(() => null);
+  if (!status) return; // The next change asks again.
+  hasTerminal = status.transport === "pty";
+  byId("show-terminal").hidden = !hasTerminal;
+  toggleTerminal(wantsTerminal);
+}
 
 function toggleTerminal(wanted) {
   wantsTerminal = wanted;
@@ -105,8 +116,3 @@ addEventListener("hashchange", openNamed);
 setInterval(() => !document.hidden && conversation.link !== "connecting" && refreshList(), LIST_EVERY);
 openNamed();
 if (window === top && matchMedia("(hover: hover)").matches) byId("draft").focus();
-attempt(async () => {
-  hasTerminal = (await call("get-status")).transport === "pty";
-  byId("show-terminal").hidden = !hasTerminal;
-  toggleTerminal(wantsTerminal);
-});

@@ -1,8 +1,9 @@
 // How one message looks.
 
 import { codeLines } from "./code.js";
-import { element, patch, setText } from "./dom.js";
+import { element, patch } from "./dom.js";
 import { forgetMarkdown, LONGEST, renderMarkdown } from "./markdown.js";
+import { setText } from "./text.js";
 
 const PARTS = ["thought", "tools", "body", "screen", "notes"];
 

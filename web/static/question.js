@@ -18,6 +18,13 @@ export function drawQuestion({ name, question }) {
   card.replaceChildren(...(question ? parts(name, question) : []));
 }
 
+/** An option goes as a message, which names no question. Sent late, it would answer the next one, or be a prompt. */
+async function choose(name, id, index) {
+  const { approvals } = await call("listApprovals", { name });
+  if (approvals[0]?.id !== id) throw new Error("That question is no longer open.");
+  await send(name, "user", `${index + 1}`);
+}
+
 function parts(name, { id, kind, title, detail, options }) {
   let answering = false;
   const answer = (action) => async (event) => {
@@ -27,7 +34,7 @@ function parts(name, { id, kind, title, detail, options }) {
     answering = await attempt(action);
   };
   const decide = (decision) => answer(() => call("decideApproval", { name, id, body: { decision } }));
-  const choices = options.map((label, index) => button(label, answer(() => send(name, "user", `${index + 1}`))));
+  const choices = options.map((label, index) => button(label, answer(() => choose(name, id, index))));
   const actions = element("div", { className: "actions" });
   if (kind === "permission") {
     actions.append(button("Allow", decide("allow"), "primary"), button("Deny", decide("deny")));
@@ -38,7 +45,7 @@ function parts(name, { id, kind, title, detail, options }) {
   const lines = detail.split("\n").length;
   return [
     element("small", {}, HEADINGS[kind], lines > FEW_LINES ? ` · ${lines} lines` : ""),
-    element("h2", {}, reveal(title)),
+    title === detail ? "" : element("h2", {}, reveal(title)),
     detail ? element("pre", { tabIndex: 0 }, codeLines(detail)) : "",
     actions,
   ];

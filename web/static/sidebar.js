@@ -1,8 +1,9 @@
 // The list of conversations. It has no stream, so it is read now and then.
 
 import { call } from "./api.js";
-import { byId, element, patch, setText } from "./dom.js";
+import { byId, element, patch } from "./dom.js";
 import { LABELS, stateOf } from "./states.js";
+import { setText } from "./text.js";
 
 const MOST_LISTED = 200;
 
