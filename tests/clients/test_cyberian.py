@@ -50,20 +50,27 @@ def test_it_takes_the_first_stable_as_the_end_and_is_right(cyberian, tmp_path):
     assert messages[6]["content"].startswith("You said: ")
 
 
+@pytest.fixture
+def port():
+    """Bound but not listening, it is kept from whoever asks for any port, while a server can still name it."""
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
 def answers(port):
     try:
-        return httpx.get(f"http://localhost:{port}/status", trust_env=False).status_code == 200
-    except httpx.ConnectError:
+        return httpx.get(f"http://127.0.0.1:{port}/status", trust_env=False).status_code == 200
+    except httpx.TransportError:
         return False
 
 
-def test_it_starts_moorage_through_a_link_named_agentapi(cyberian, python, tmp_path):
+def test_it_starts_moorage_through_a_link_named_agentapi(cyberian, python, port, tmp_path):
     (tmp_path / "agentapi").symlink_to(Path(sys.executable).with_name("moorage"))
     agent = tmp_path / "agent"
     agent.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, demo.__file__])}\n")
     agent.chmod(0o700)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
 
     # The server outlives cyberian and keeps its output open, so that must not be a pipe.
     log = tmp_path / "log"
