@@ -23,6 +23,11 @@ _SCALARS: list[tuple[re.Pattern[str], Callable[[str], Any]]] = [
     (re.compile(r"[-+]?(0|[1-9][0-9]{0,17})"), int),
     (re.compile(r"[-+]?(([0-9]{1,18}\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?|[0-9]{1,18}[eE][-+]?[0-9]{1,2})"), float),
 ]
+_SLIPS = [
+    (rb"^ *\t", "indent with spaces, not tabs"),
+    (rb"\xc2\xa0", "a no-break space is near; type a plain one"),
+    (rb"^```", "remove the ``` lines around the YAML"),
+]
 
 
 class Unreadable(Exception):
@@ -47,8 +52,8 @@ def read(data: bytes, report: Callable[[int, str], None]) -> Node:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        tabbed = b"".join(data.splitlines()[line - 1 : line]).lstrip(b" ").startswith(b"\t")
-        advice = "; indent with spaces, not tabs" if tabbed else ""
+        near = b"\n".join(data.splitlines()[max(line - 2, 0) : line + 1])
+        advice = next((f"; {words}" for sign, words in _SLIPS if re.search(sign, near, re.MULTILINE)), "")
         raise Unreadable(line, f"not valid YAML: {error.problem}{context}{advice}") from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1

@@ -103,6 +103,8 @@ CHAIN = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(
     [
         ("# nothing\n", "1: the file is empty"),
         ("a:\n\tb: 1", "indent with spaces"),
+        ("a:\N{NO-BREAK SPACE}1\nb: 2", "a no-break space"),
+        ("```yaml\na: 1\n```", "remove the ```"),
         ("a: 1\nb: 'open\n", "from line 2"),
         ("a: 1\nb: é".encode("latin-1"), "2: not UTF-8"),
         ("a: 1\n---\nb: 2", "3: a second YAML document"),
