@@ -34,7 +34,7 @@ class TeamAgent:
         from moorage.runner.team.transport import TeamTransport
 
         self._clients = self._clients or Clients(self._team)
-        return TeamTransport(self._team, self._team.entries[launch.model], self._clients, emit)
+        return TeamTransport(self._team, launch, self._clients, emit)
 
     async def close(self) -> None:
         await asyncio.gather(*(harness.close() for harness in self._team.harnesses.values()))

@@ -9,6 +9,7 @@ from moorage.runner.team.clients import Clients
 from moorage.runner.team.file import Team
 from moorage.runner.team.policy import Policy, Verdict
 from moorage.runner.team.questions import Questions
+from moorage.runner.team.sessions import Session
 from moorage.runner.team.tools.tool import ToolError
 from moorage.runner.team.toolsets import Server
 from moorage.runner.transport import Emit
@@ -17,14 +18,16 @@ if TYPE_CHECKING:
     from moorage.runner.team.tools.mcp import Connection
     from moorage.runner.team.tools.processes import Command
 
+REDACTED = "[redacted]"
+
 
 class Bench:
-    def __init__(self, team: Team, policy: Policy, clients: Clients, emit: Emit) -> None:
+    def __init__(self, team: Team, policy: Policy, clients: Clients, session: Session, emit: Emit) -> None:
         self.team, self.policy, self.clients, self.emit = team, policy, clients, emit
+        self.session = session
         self.questions = Questions(emit)
         self.numbers = itertools.count(1)
         self.jobs: dict[str, Command] = {}
-        self.todos: list[dict[str, str]] = []
         self.connections: list[tuple[Server, Connection]] = []
         self.closers: set[Callable[[], Awaitable[None]]] = set()
 
@@ -39,7 +42,7 @@ class Bench:
 
     def redact(self, text: str) -> str:
         for secret in self.team.secrets:
-            text = text.replace(secret, "[redacted]")
+            text = text.replace(secret, REDACTED)
         return text
 
     async def close(self) -> None:

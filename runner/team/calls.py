@@ -13,7 +13,7 @@ from moorage.runner.events import ToolCall
 from moorage.runner.team.bench import Bench
 from moorage.runner.team.context import with_images
 from moorage.runner.team.members import Member
-from moorage.runner.team.tools.tool import MAX_RESULT, Tool, ToolError
+from moorage.runner.team.tools.tool import MAX_RESULT, Tool, ToolError, aside
 from moorage.runner.team.toolsets import Toolset
 
 _SHOWN = 2000
@@ -27,8 +27,10 @@ async def run_call(
         if not (tool := tools.get(call.tool_name)):
             raise ToolError(f"There is no tool {call.tool_name!r}{suggestion(call.tool_name, tools)}")
         arguments = tool.checked(_arguments(call))
-        title, detail = _title(tool, arguments), _detail(tool, arguments)
-        await bench.enforce(bench.policy.judge(tool, arguments), title, detail)
+        title = _title(tool, arguments)
+        # A diff and a thousand paths take too long for the event loop.
+        verdict, detail = await aside(lambda: (bench.policy.judge(tool, arguments), _detail(tool, arguments)))
+        await bench.enforce(verdict, title, detail)
         bench.emit(ToolCall(id, title, "running", detail[:_SHOWN]))
         result, failed = await tool.run(arguments), False
     except (ToolError, OSError, ValueError) as error:
@@ -40,7 +42,7 @@ async def run_call(
     if member.options.get("redact_secrets", True):
         text = bench.redact(text)
     if origin and origin.toon and origin.toon.search(call.tool_name):
-        text = _as_toon(text)
+        text = await aside(_as_toon, text)
     if len(text) > MAX_RESULT:
         text = f"{text[:MAX_RESULT]}\n[Cut: only the first {MAX_RESULT} characters are shown.]"
     text = text.encode(errors="replace").decode()  # A file's name need not be Unicode, and JSON must be.

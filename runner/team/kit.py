@@ -28,7 +28,7 @@ class Kit:
         self._built = [(each, self._build(each)) for each in member.toolsets if not each.server]
         self._served = [(each, self._connection(each.server)) for each in member.toolsets if each.server]
         self._deferred: dict[str, Tool] = {}
-        self._added: set[str] = set()
+        self._added = bench.session.added.setdefault(member.name, [])
         self.origins: dict[str, Toolset] = {}
 
     async def tools(self) -> dict[str, Tool]:
@@ -67,13 +67,16 @@ class Kit:
     async def add_tool(self, name: str) -> str:
         if name not in self.origins:
             raise ToolError(f"There is no tool {name!r}{suggestion(name, self._deferred)}")
-        self._added.add(name)
+        if name not in self._added:
+            self._added.append(name)
         return f"You can now call {name}."
 
     def _build(self, toolset: Toolset) -> list[Tool]:
         if toolset.type == "script":
             return Shell(toolset, self._bench).scripts()
-        return built_in(toolset.type, _PROVIDERS.get(toolset.type, Notes)(toolset, self._bench))
+        if toolset.type in _PROVIDERS:
+            return built_in(toolset.type, _PROVIDERS[toolset.type](toolset, self._bench))
+        return built_in(toolset.type, Notes("" if toolset.options.get("shared") else self._member.name, self._bench))
 
     def _connection(self, server: Server) -> "Connection":
         # Imported here, since the SDK is large and many teams have no use for it.

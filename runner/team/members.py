@@ -1,8 +1,10 @@
 """One entry of `agents`, checked and with its variables filled in."""
 
+import contextlib
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from moorage.runner import durations
@@ -55,7 +57,7 @@ def read_member(name: str, root: Part, models: Models, toolsets: Toolsets) -> Me
     pool: tuple[Choice, ...] = ()
     declared: list[Part] = []
     if "harness" in part:
-        for key in ("sub_agents", "handoffs", "structured_output", "readonly"):
+        for key in ("toolsets", "use_toolsets", "sub_agents", "handoffs", "structured_output", "readonly"):
             if part.get(key):
                 part.fault("a harness runs with its own tools and output, so this cannot apply to it", key)
     else:
@@ -80,6 +82,19 @@ def read_member(name: str, root: Part, models: Models, toolsets: Toolsets) -> Me
     )
 
 
+def read_prose(path: Path) -> str:
+    """A file of instructions. Raises `ValueError`, since a model would follow a garbled or cut one without a word."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
+        with contextlib.suppress(UnicodeError):
+            if "\0" not in (text := path.read_text("utf-8-sig")):
+                return text
+    except OSError as error:
+        raise ValueError(error.strerror) from None
+    raise ValueError("it is not UTF-8 text; save it as UTF-8")
+
+
 def _names(part: Part, key: str, known: Collection[str]) -> tuple[str, ...]:
     names = part.get(key, ())
     for index, name in enumerate(names):
@@ -102,11 +117,11 @@ def _instruction_files(part: Part) -> list[str]:
         try:
             if not (path := (folder / name).resolve()).is_relative_to(folder):
                 raise ValueError("it lies outside the team file's folder")
-            if path.stat().st_size > MAX_BYTES:
-                raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
-            texts.append(path.read_text("utf-8-sig"))
-        except (OSError, ValueError) as error:
-            part.fault(f"{name} cannot be read: {getattr(error, 'strerror', error)}", "instruction_file")
+            if not (text := read_prose(path).strip()):
+                raise ValueError("it is empty")
+            texts.append(text)
+        except ValueError as error:
+            part.fault(f"{name} cannot be read: {error}", "instruction_file")
     return texts
 
 

@@ -6,9 +6,8 @@ import shutil
 from moorage.runner.documents import suggestion
 from moorage.runner.team import variables
 from moorage.runner.team.parts import Part
-from moorage.runner.team.providers import PROVIDERS, Choice, web_address
+from moorage.runner.team.providers import AWS_KEYS, PROVIDERS, Choice, web_address
 
-_AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _NEEDS_RESPONSES = re.compile(r"gpt-4\.1|gpt-[5-9]|o[1-9]|.*codex")
 
 
@@ -25,7 +24,7 @@ class Models:
     def key_variables(self) -> set[str]:
         """The variables that hold a provider's key, whether or not this team calls that provider."""
         declared = {part.get("token_key") for part in (*self._models.values(), *self._providers.values())}
-        aws = _AWS_KEYS if any(choice.api == "bedrock" for choice in self.used) else ()
+        aws = AWS_KEYS if any(choice.api == "bedrock" for choice in self.used) else ()
         return {*filter(None, declared), *aws, *(key for provider in PROVIDERS.values() for key in provider.keys)}
 
     def pool(self, text: str, user: Part, *steps: str | int) -> tuple[Choice, ...]:
@@ -78,6 +77,8 @@ class Models:
             where.fault(message, "provider") if where else user.fault(message, *steps)
             return None
         provider = PROVIDERS[base]
+        for layer in layers:
+            layer.part("provider_opts").refuse("project", "location", "role_arn", "role_session_name", "external_id")
         settings = {key: layer.get(key) for layer in layers for key in layer.data if layer.get(key) is not None}
         settings.update(option for layer in layers for option in layer.get("provider_opts", {}).items())
 
@@ -108,7 +109,7 @@ class Models:
         budget = settings.get("thinking_budget")
         if "claude" in model and isinstance(budget, int) and budget >= settings.get("max_tokens", budget + 1):
             user.fault("thinking counts toward 'max_tokens', so 'thinking_budget' must be below it", *steps)
-        kind = "custom" if base == "openai" and located else base
+        kind = "custom" if (base == "openai" and located) or (base == "anthropic" and foreign) else base
         return Choice(kind, model, api, settings.get("endpoint_url", url), key, settings)
 
 

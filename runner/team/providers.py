@@ -51,6 +51,7 @@ PROVIDERS = {
     "requesty": Provider("chat", "https://router.requesty.ai/v1", "REQUESTY_BASE_URL", ("REQUESTY_API_KEY",)),
     "xai": Provider("chat", "https://api.x.ai/v1", "XAI_BASE_URL", ("XAI_API_KEY",)),
 }
+AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -79,6 +79,7 @@ $defs:
           thinking: *flag
           command: {type: array, minItems: 1, items: &word {type: [string, integer, boolean]}}
           acp: *flag
+          env: &variables {type: object, additionalProperties: *word}
       rag: true
       skills: true
       hooks: true
@@ -125,6 +126,7 @@ $defs:
             api_type: &api_type {enum: [openai_chatcompletions, openai_responses]}
             api_version: *text
             interleaved_thinking: *flag
+            disable_prompt_caching: *flag
             region: *text
             profile: *text
             endpoint_url: *text
@@ -132,6 +134,11 @@ $defs:
             speculative_draft_model: *text
             speculative_num_tokens: *count
             speculative_acceptance_rate: {type: number}
+            project: true
+            location: true
+            role_arn: true
+            role_session_name: true
+            external_id: true
       api_type: *api_type
 
   model:
@@ -152,7 +159,7 @@ $defs:
       defer: {anyOf: [*flag, *texts]}
       model: *text
       toon: *text
-      env: &variables {type: object, additionalProperties: *word}
+      env: *variables
       working_dir: *text
       ignore_vcs: *flag
       post_edit:

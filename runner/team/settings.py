@@ -12,6 +12,8 @@ _AS_THEY_ARE = ("max_tokens", "temperature", "top_p", "frequency_penalty", "pres
 _CLAUDE_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 32768, "max": 32768}
 _SAMPLING = {"temperature", "top_p"}
 _INTERLEAVED = "interleaved-thinking-2025-05-14"
+_ANTHROPIC_CACHE = {"anthropic_cache_instructions": True, "anthropic_cache_messages": True}
+"""Marks on blocks, which proxies and compatible servers know, unlike the automatic kind."""
 
 
 def model_settings(choice: Choice, profile: Mapping[str, Any], sampling: Sampling) -> ModelSettings:
@@ -23,14 +25,21 @@ def model_settings(choice: Choice, profile: Mapping[str, Any], sampling: Samplin
     budget = choice.settings.get("thinking_budget")
     if choice.api == "anthropic" or (choice.api == "bedrock" and "claude" in choice.model):
         _claude(settings, choice, profile, sampling)
+        _claude_limits(settings)
+        if not choice.settings.get("disable_prompt_caching"):  # Else each round of a turn pays for all before it again.
+            settings |= _ANTHROPIC_CACHE if choice.api == "anthropic" else {"cache": True}
         if choice.api == "anthropic" and _SAMPLING & settings.keys():
             settings["extra_headers"] = {"anthropic-version": "2023-06-01"}  # Later versions take no such settings.
-    elif choice.api == "google" and isinstance(budget, int):
-        settings["google_thinking_config"] = {"thinking_budget": budget, "include_thoughts": budget != 0}
+    elif choice.api == "google" and isinstance(budget, int) and budget:
+        settings["google_thinking_config"] = {"thinking_budget": budget, "include_thoughts": True}
     elif choice.api == "chat" and choice.provider not in ("openai", "azure") and isinstance(_effort(budget or 0), str):
         settings["openai_reasoning_effort"] = _effort(budget or 0)  # Nothing tells which of its models can think.
     elif budget is not None:
         settings["thinking"] = _effort(budget)
+    elif profile.get("supports_thinking") and choice.api == "google":
+        settings["thinking"] = True
+    elif profile.get("supports_thinking") and choice.provider == "openai" and not _SAMPLING & settings.keys():
+        settings["thinking"] = "medium"
     return cast(ModelSettings, settings)
 
 
@@ -40,6 +49,14 @@ def _effort(budget: int | str) -> str | bool:
     if isinstance(budget, str):
         return budget
     return "low" if budget < 4096 else "medium" if budget < 16384 else "high"
+
+
+def _claude_limits(settings: dict[str, Any]) -> None:
+    """OpenAI's clients send values that Claude refuses. The conversation still cuts the reply at a blank stop text."""
+    if "temperature" in settings:
+        settings["temperature"] = min(settings["temperature"], 1)
+    if stops := [stop for stop in settings.pop("stop_sequences", ()) if stop.strip()]:
+        settings["stop_sequences"] = stops
 
 
 def _claude(settings: dict[str, Any], choice: Choice, profile: Mapping[str, Any], sampling: Sampling) -> None:
@@ -62,7 +79,7 @@ def _claude(settings: dict[str, Any], choice: Choice, profile: Mapping[str, Any]
         settings["thinking"] = _effort(budget)
         return
     thinking = {"type": "enabled", "budget_tokens": tokens}
-    betas = [_INTERLEAVED] if choice.settings.get("interleaved_thinking") else []
+    betas = [_INTERLEAVED] if choice.settings.get("interleaved_thinking", True) else []
     if choice.api == "anthropic":
         settings |= {"anthropic_thinking": thinking, "anthropic_betas": betas}
     else:

@@ -1,9 +1,10 @@
 """One conversation with a team."""
 
 import asyncio
+import functools
 import logging
-from dataclasses import replace
 
+from moorage.runner import events
 from moorage.runner.errors import TurnFailed
 from moorage.runner.events import End, Event, Exit, Failure, Option, Ready, Text
 from moorage.runner.prompts import Prompt, Said
@@ -12,23 +13,31 @@ from moorage.runner.team.bench import Bench
 from moorage.runner.team.clients import Clients
 from moorage.runner.team.file import Entry, Team
 from moorage.runner.team.kit import Kit
+from moorage.runner.team.sessions import Session
 from moorage.runner.team.threads import Thread
 from moorage.runner.team.tools.tool import ToolError
-from moorage.runner.transport import Emit
+from moorage.runner.transport import Emit, Launch
 
 _log = logging.getLogger(__name__)
+_NO_REPLY = "[No reply.]"
+"""Some providers want a reply between a tool's result and the user's next message."""
 
 
 class TeamTransport:
     terminal = None
 
-    def __init__(self, team: Team, entry: Entry, clients: Clients, emit: Emit) -> None:
+    def __init__(self, team: Team, launch: Launch, clients: Clients, emit: Emit) -> None:
+        entry, session = team.entries[launch.model], Session.resume(launch.session)
         self._listener: Emit | None = emit
-        self._bench = Bench(team, entry.policy, clients, self._emit)
+        self._bench = Bench(team, entry.policy, clients, session, self._emit)
         self._kits: dict[str, Kit] = {}
-        self._thread = Thread(entry.reach[0], self._kits, self._bench)
+        member = next((member for member in entry.reach if member.name == session.agent), entry.reach[0])
+        self._thread = Thread(member, self._kits, self._bench)
+        session.agent, self._session_id = member.name, ""
+        self._position = 0
+        """The length of the history, as the conversation keeps it."""
         self._task = asyncio.create_task(self._start(entry))
-        self._task.add_done_callback(self._finish)
+        self._task.add_done_callback(lambda task: self._emit(_outcome(task)))
 
     def check(self, prompt: Prompt) -> None:
         """Any prompt reaches a model whole, and as text."""
@@ -36,15 +45,17 @@ class TeamTransport:
     def send(self, prompt: Prompt) -> None:
         thread = self._thread
         thread.system = prompt.system or thread.system
-        told = [said for said in prompt.history if said.text or said.images]
         if thread.messages and thread.messages[-1].kind == "request":
-            told.insert(0, Said("assistant", "[No reply.]"))  # Some providers want one between a tool and the user.
-        for said in (*told, Said("user", prompt.text, prompt.images)):
-            if said.role == "user":
-                said = replace(said, text=thread.member.expand(said.text, self._bench.team.workplace.environment))
-            thread.messages.append(context.as_message(said))
-        self._task = asyncio.create_task(self._turn(prompt))
-        self._task.add_done_callback(self._finish)
+            self._tell(Said("assistant", _NO_REPLY))
+        for said in prompt.history:
+            self._tell(said)
+            thread.messages += self._bench.session.recall(self._position, said.text)
+            self._position += 1
+        known = len(thread.messages)
+        self._tell(Said("user", prompt.text, prompt.images))
+        self._task = asyncio.create_task(self._turn(prompt, known))
+        # A callback, since a task that is cancelled before its first step runs none of its code.
+        self._task.add_done_callback(functools.partial(self._finish, prompt, known))
 
     def answer(self, answer: Option | str) -> None:
         self._bench.questions.answer(answer)
@@ -70,28 +81,47 @@ class TeamTransport:
                     await kit.tools()
         except Exception as error:
             return Exit(self._bench.redact(str(error)))
+        self._session_id = self._bench.session.id
         if welcome := self._thread.member.welcome:
             self._emit(Text(welcome))
         return Ready()
 
-    async def _turn(self, prompt: Prompt) -> Event:
-        thread = self._thread
-        member, known = thread.member, len(thread.messages) - 1
+    def _tell(self, said: Said) -> None:
+        text = said.text if said.text.strip() else ""
+        if said.role == "user":
+            text = self._thread.member.expand(text, self._bench.team.workplace.environment)
+        # Claude and Gemini refuse a blank message, and would go on refusing the history that holds it.
+        blank = _NO_REPLY if said.role == "assistant" else "" if said.images else "[No text.]"
+        self._thread.messages.append(context.as_message(Said(said.role, text or blank, said.images)))
+
+    async def _turn(self, prompt: Prompt, known: int) -> Event:
+        thread, member = self._thread, self._thread.member
         try:
             whole = await thread.answer(lambda text: self._emit(Text(text)), prompt.sampling)
         except Exception as error:
             thread.member = member
-            del thread.messages[known:]
+            thread.messages[known:] = context.after_failure(thread.messages[known:])
             if isinstance(error, TurnFailed | ToolError):
                 return Failure(self._bench.redact(str(error)))
             _log.debug("A turn failed", exc_info=True)
             return Failure(self._bench.redact(f"{type(error).__name__}: {error}"))
         return End("stop" if whole else "length")
 
-    def _finish(self, task: asyncio.Task[Event]) -> None:
-        # A callback, since a task that is cancelled before its first step runs none of its code.
-        self._emit(End("interrupted") if task.cancelled() else task.result())
+    def _finish(self, prompt: Prompt, known: int, task: asyncio.Task[Event]) -> None:
+        session, messages, outcome = self._bench.session, self._thread.messages[known:], _outcome(task)
+        session.agent = self._thread.member.name
+        if isinstance(outcome, End):
+            session.keep(self._position, prompt.text, messages)
+            self._position += 2
+        if (id := session.id) != self._session_id:
+            self._session_id = id
+            self._emit(events.Session(id))
+        self._emit(outcome)
 
     def _emit(self, event: Event) -> None:
         if self._listener:
             self._listener(event)
+
+
+def _outcome(task: asyncio.Task[Event]) -> Event:
+    return End("interrupted") if task.cancelled() else task.result()

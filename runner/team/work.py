@@ -97,13 +97,29 @@ class Work:
                 self._say(text)
 
         try:
-            return await replies.reply(request, self._bench.clients, say, self._bench.emit)
+            return await self._reply(request, say)
         except BaseException:
-            if said:
+            if "".join(said).strip():
                 self._messages.append(ModelResponse([TextPart("".join(said))]))
             raise
         finally:
             self._say("")
+
+    async def _reply(self, request: replies.Request, say: Callable[[str], None]) -> ModelResponse:
+        """Only the provider knows what fits its model, so results are cut once it says that they do not."""
+        messages = request.messages
+        while True:
+            try:
+                response = await replies.reply(replace(request, messages=messages), self._bench, say)
+                break
+            except replies.TooLong as error:
+                if not (shorter := context.shortened(messages)):
+                    raise TurnFailed(f"{error} Start a new conversation, or set num_history_items.") from None
+                messages = shorter
+        if messages is not request.messages:
+            self._messages[-len(messages) :] = messages
+            self._bench.emit(Thought("\n[Results of tools were cut to fit the model's context.]\n"))
+        return response
 
     def _conclude(self, response: ModelResponse) -> bool:
         whole = response.finish_reason != "length"

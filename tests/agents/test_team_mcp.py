@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from moorage.runner.events import Question
+from moorage.runner.team.tools import mcp_transports
 from tests.agents.mcp_servers import SERVERS
 from tests.agents.offline import require_offline
 from tests.agents.setups import BIN
@@ -47,7 +48,7 @@ async def test_real_schemas_and_images_suit_each_provider(model, tmp_path, name)
 @pytest.mark.parametrize(
     ("mode", "transport", "path"), [("streamableHttp", "streamable", "mcp"), ("sse", "sse", "sse")]
 )
-async def test_a_remote_server_is_used_again_after_it_restarts(model, tmp_path, mode, transport, path):
+async def test_a_remote_server_is_used_again_after_it_restarts(model, tmp_path, monkeypatch, mode, transport, path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
     servers = []
@@ -66,10 +67,14 @@ async def test_a_remote_server_is_used_again_after_it_restarts(model, tmp_path, 
         eventually(listens)
 
     toolsets = tools("mcp", remote={"url": f"http://127.0.0.1:{port}/{path}", "transport_type": transport})
+    monkeypatch.setattr(mcp_transports, "MAX_EVENT", 3_000_000)
     try:
         await asyncio.to_thread(start)
         async with talking(model, tmp_path, toolsets=toolsets, safety="autonomous") as talk:
             assert await talk.call("echo", message="one") == "Echo: one"
+            assert (await talk.call("echo", message="x" * 2_000_000)).startswith("Echo: xxx")
+            assert "Echo" not in await talk.call("echo", message="x" * 3_100_000)
+            assert await talk.call("echo", message="on") == "Echo: on"
             stop()
             await asyncio.to_thread(start)
             await talk.call("echo", message="This may fail, and is not sent twice.")
@@ -84,6 +89,10 @@ server = MCPServer("doubler")
 @server.tool()
 def double(n: int) -> int:
     return 2 * n
+@server.tool()
+def grow() -> str:
+    server.add_tool(double, name="twice")
+    return "grown"
 server.run()
 """
 
@@ -92,3 +101,5 @@ async def test_a_server_of_the_newest_protocol(model, tmp_path):
     toolsets = tools("mcp", command=sys.executable, args=["-c", SDK_SERVER])
     async with talking(model, tmp_path, toolsets=toolsets, safety="autonomous") as talk:
         assert await talk.call("double", n=21) == "42"
+        await talk.call("grow")
+        assert await talk.call("twice", n=4) == "8"

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.anyio
     [
         ("claude", {"type": "claude-code"}, "deny"),
         ("claude", {"type": "claude-code", "model": "claude-haiku-4-5"}, "allow"),
-        ("claude", {"command": ["claude-agent-acp"], "acp": True}, "deny"),
+        ("claude", {"type": "claude-code", "command": ["claude-agent-acp"], "acp": True}, "deny"),
         ("codex", {"type": "codex"}, "allow"),
     ],
 )

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TOOLS = ["about", "fail", "die", "hang", "grow", "ask", "picture", "read_file", "dotted.name"]
+TOOLS = ["about", "fail", "die", "hang", "grow", "ask", "picture", "read_file", "dotted.name", "typed"]
 
 
 def send(**message):
@@ -54,10 +54,9 @@ def answer(method, params):
         case "tools/list":
             names, more = (TOOLS[1:], {}) if params.get("cursor") else (TOOLS[:1], {"nextCursor": "rest"})
             hints = {name: {"readOnlyHint": name != "dotted.name"} for name in names}
-            return {
-                "tools": [{"name": n, "inputSchema": {"type": "object"}, "annotations": hints[n]} for n in names],
-                **more,
-            }
+            tools = [{"name": n, "inputSchema": {"type": "object"}, "annotations": hints[n]} for n in names]
+            typed = {"outputSchema": {"type": "object", "required": ["absent"]}}
+            return {"tools": [tool | typed if tool["name"] == "typed" else tool for tool in tools], **more}
     return call(params["name"])
 
 

@@ -6,7 +6,7 @@ import os
 import psutil
 import yaml
 
-from moorage.runner.events import Ready
+from moorage.runner.events import Exit, Ready
 from moorage.runner.team.agent import TeamAgent
 from tests.driving import driving, workplace
 from tests.model import Call
@@ -68,3 +68,16 @@ def alive(pid):
         return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+async def exit_of(model, folder, env=None, **file):
+    agent = TeamAgent(write(folder, **file), workplace(folder, environment=environment(model, folder) | (env or {})))
+    async with driving(agent) as talk:
+        event = (await talk.until())[-1]
+    assert isinstance(event, Exit)
+    return event.message
+
+
+def defined(name, **settings):
+    provider, _, model = name.partition("/")
+    return {"model": "m", "top": {"models": {"m": {"provider": provider, "model": model, **settings}}}}

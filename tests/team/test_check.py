@@ -39,7 +39,7 @@ agents:
 models:
   smart: {provider: mistral, model: m}
 permissions:
-  deny: ["shell:command=rm *", "git push"]
+  deny: ["git push", "shell:command=rm *"]
 """
 
 
@@ -69,8 +69,8 @@ def test_every_fault_comes_at_once(tmp_path, faults, saved):
         "5m or 1h30m",
         "15: agents.helper.fallback.models[0]: unknown provider 'opnai'; did you mean 'openai'?",
         "17: models.smart: the variable MISTRAL_API_KEY is not set",
-        "19: permissions.deny[0]: shell has no argument 'command'; did you mean 'cmd'?",
-        "19: permissions.deny[1]: 'git push' is not a rule; write TOOL or TOOL:argument=GLOB, as in shell:cmd=ls *",
+        "19: permissions.deny[0]: 'git push' is not a rule; write TOOL or TOOL:argument=GLOB, as in shell:cmd=ls *",
+        "19: permissions.deny[1]: shell has no argument 'command'; did you mean 'cmd'?",
     ]
 
 
@@ -100,12 +100,18 @@ def own(**fields):
         ({"toolsets": tools("mcp", command="no-such-program", version="1")}, "'no-such-program' was not found"),
         ({"toolsets": tools("mcp", remote={"url": "http://a", "headers": {"K": "${env.T}"}})}, "T is not set"),
         ({"toolsets": tools("script", shell={"t": {"cmd": "echo $nmae", "args": {"name": {}}}})}, "mean 'name'?"),
+        (own(provider_opts={"role_arn": "a"}), "does not support 'role_arn'"),
+        ({"instruction_file": "empty.md"}, "it is empty"),
+        ({"top": {"permissions": {"deny": ["write_files"]}}}, "did you mean 'write_file'?"),
+        ({"top": {"permissions": {"deny": ["fetch:url=*", "delete_file", "read_file:paths=a"]}}}, "mean 'urls'?"),
+        ({"harness": {"command": ["sh"], "acp": True}, "toolsets": tools("think")}, "runs with its own tools"),
         ({"harness": {"type": "pi"}}, "does not support the type 'pi'"),
         ({"harness": {"command": ["sh"]}}, "sh has no profile"),
         ({"harness": {"command": ["no-such-program"], "acp": True}}, "was not found"),
     ],
 )
 def test_one_fault_is_named_once(tmp_path, faults, file, fault):
+    (tmp_path / "empty.md").write_text("\n")
     (found,) = faults(write(tmp_path, **file))
     assert fault in found
     assert "sk-a" not in found

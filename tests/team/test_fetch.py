@@ -13,6 +13,7 @@ pytestmark = pytest.mark.anyio
 HTML = "<h1>Café</h1><script>hidden()</script><p>A <a href='/b'>link</a></p>".encode("latin-1")
 PAGES = {
     "/": (200, {"content-type": "text/html; charset=latin-1"}, HTML),
+    "/meta": (200, {"content-type": "text/html"}, '<meta charset="windows-1251">Чай'.encode("cp1251")),
     "/robots.txt": (200, {}, b"User-agent: *\nDisallow: /closed"),
     "/loop": (302, {"location": "/loop"}, b""),
     "/to-file": (302, {"location": "file:///none"}, b""),
@@ -46,6 +47,7 @@ async def test_pages_come_in_three_formats_and_within_bounds(team):
             assert await fetch("/") == "# Café\n\nA [link](/b)"
             assert await fetch("/", format="text") == "Café A link"
             assert await fetch("/", format="html") == HTML.decode("latin-1")
+            assert await fetch("/meta") == "Чай"
             both = await fetch("/big", "/gone")
             assert (len(both) < MAX_RESULT, "answered 404" in both) == (True, True)
             assert "robots.txt forbids" in await fetch("/closed/a")

@@ -1,12 +1,17 @@
 """The filesystem tools."""
 
+import asyncio
 import base64
 import json
 import os
+import resource
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from moorage.runner.team.tools.tool import MAX_RESULT
+from moorage.runner.team.tools import disk
+from moorage.runner.team.tools.tool import MAX_RESULT, ToolError, aside
 from tests.team.teams import KEY, tools
 
 pytestmark = pytest.mark.anyio
@@ -103,3 +108,46 @@ async def test_toon_shortens_json(team, work):
     lay(work, {"a.json": '[{"a": 1, "b": 2}, {"a": 3, "b": 4}]'})
     async with team(toolsets=tools("filesystem", toon="read_.*")) as talk:
         assert await talk.call("read_file", path="a.json") == "[2]{a,b}:\n  1,2\n  3,4"
+
+
+async def test_a_file_is_not_written_back_without_its_key(talk, work):
+    lay(work, {".env": f"OPENAI_API_KEY={KEY}"})
+    assert "Use edit_file" in await talk.call("write_file", path=".env", content="OPENAI_API_KEY=[redacted]\nA=1")
+    assert KEY in (work / ".env").read_text()
+
+
+async def test_an_image_is_known_by_its_content(talk, work, model):
+    (work / "photo.png").write_bytes(b"\xff\xd8\xff pixels")
+    lay(work, {"pointer.png": "Not fetched yet."})
+    assert await talk.call("read_file", path="pointer.png") == "Not fetched yet."
+    await talk.call("read_file", path="photo.png")
+    assert b"image/jpeg" in model.requests[-1].raw
+
+
+@given(st.lists(st.sampled_from(["", "a", "b" * 30_000]), min_size=1, max_size=12), st.data())
+def test_any_run_of_lines_is_read_exactly(tmp_path_factory, lines, data):
+    (file := tmp_path_factory.getbasetemp() / "lines").write_bytes("".join(f"{x}\r\n" for x in lines).encode())
+    line, limit = data.draw(st.integers(1, len(lines))), data.draw(st.integers(1, 3))
+    assert disk.read_text(file, line, limit) == "".join(f"{x}\n" for x in lines[line - 1 :][:limit])
+    with pytest.raises(ToolError, match="ends before line"):
+        disk.read_text(file, len(lines) + 1, None)
+
+
+def test_a_write_that_finds_no_room_leaves_the_file_as_it_was(tmp_path):
+    (file := tmp_path / "a").write_text("precious")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16 << 20, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            disk.change(file, lambda: b"x" * (17 << 20))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert file.read_text() == "precious"
+    disk.change(file, lambda: b"less")
+    assert file.read_text() == "less"
+
+
+async def test_edits_at_the_same_time_all_count(tmp_path):
+    (file := tmp_path / "a").write_text("")
+    await asyncio.gather(*(aside(disk.change, file, lambda: file.read_bytes() + b"x") for _ in range(50)))
+    assert file.read_text() == "x" * 50

@@ -1,11 +1,12 @@
 """Mixed teams, with the scripted ACP agent as the other program."""
 
+import psutil
 import pytest
 
 from moorage.runner.events import End, Failure, Option, Thought
 from tests.acp import SCRIPTED
 from tests.model import Call
-from tests.team.teams import alive
+from tests.team.teams import KEY, alive
 
 pytestmark = pytest.mark.anyio
 
@@ -57,3 +58,18 @@ async def test_after_a_handoff_the_program_hears_the_history_once_and_no_failed_
         assert ("kelp" in heard, "broken" in heard) == (True, False)
         pid = (await talk.turn("pid")).text
     assert not alive(pid)
+
+
+@pytest.mark.parametrize(
+    ("harness", "keys"),
+    [
+        ({}, []),
+        ({"env": {"PASSED": "$XAI_API_KEY"}}, ["PASSED"]),
+        ({"type": "claude-code"}, ["ANTHROPIC_API_KEY"]),
+        ({"type": "codex"}, ["OPENAI_API_KEY"]),
+    ],
+)
+async def test_a_program_gets_only_the_keys_that_it_needs(team, harness, keys):
+    async with team(harness=HARNESS["harness"] | harness) as talk:
+        environment = psutil.Process(int((await talk.turn("pid")).text)).environ()
+    assert [name for name, value in environment.items() if value == KEY] == keys

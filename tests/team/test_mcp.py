@@ -7,26 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from moorage.runner.events import End, Exit, Question, ToolCall
+from moorage.runner.events import End, Question, ToolCall
 from moorage.runner.prompts import Prompt
-from moorage.runner.team.agent import TeamAgent
-from tests.driving import driving, workplace
 from tests.model import Call
 from tests.team.sites import site
-from tests.team.teams import KEY, alive, environment, tools, write
+from tests.team.teams import KEY, alive, exit_of, tools
 
 pytestmark = pytest.mark.anyio
 
 SCRIPT = str(Path(__file__).with_name("mcp_server.py"))
 SERVER = {"command": sys.executable, "args": ["-IS", SCRIPT]}
-
-
-async def exit_of(model, folder, env=None, **file):
-    agent = TeamAgent(write(folder, **file), workplace(folder, environment=environment(model, folder) | (env or {})))
-    async with driving(agent) as talk:
-        event = (await talk.until())[-1]
-    assert isinstance(event, Exit)
-    return event.message
 
 
 async def test_tools_are_offered_judged_and_called(team, model):
@@ -108,3 +98,8 @@ async def test_dockers_gateway_is_given_the_servers_secrets_and_config(team, mod
     )
     assert about["files"] == ["brave.api_key=b", '{"brave": {"depth": 2}}']
     assert not os.path.exists(secrets)  # noqa: ASYNC240, PTH110
+
+
+async def test_a_result_that_breaks_its_own_schema_still_reaches_the_model(team):
+    async with team(toolsets=tools("mcp", **SERVER)) as talk:
+        assert await talk.call("typed") == '"typed"'

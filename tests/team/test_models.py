@@ -12,18 +12,13 @@ from moorage.runner.events import Usage as Counted
 from moorage.runner.prompts import Image, Said, Sampling
 from tests.model import Call, Cut, Fail, Think, Truncated, Usage
 from tests.team.sites import site
-from tests.team.teams import KEY, tools
+from tests.team.teams import KEY, defined, tools
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:Model .* is deprecated")]
 
 DIALECTS = ["openai/gpt-4o", "openai/gpt-4.1", "anthropic/claude-haiku-4-5", "google/gemini-2.5-flash"]
 each_dialect = pytest.mark.parametrize("name", DIALECTS)
 AT_ONCE = {"retry-after-ms": "1"}
-
-
-def defined(name, **settings):
-    provider, _, model = name.partition("/")
-    return {"model": "m", "top": {"models": {"m": {"provider": provider, "model": model, **settings}}}}
 
 
 @each_dialect
@@ -77,14 +72,6 @@ async def test_a_reply_cut_by_its_length_says_so(team, model, name):
     assert (events.text, events[-1]) == ("part", End("length"))
 
 
-async def test_a_stream_that_ends_cleanly_but_early_is_no_answer(team):
-    chunk = {"id": "1", "model": "m", "created": 1, "choices": [{"index": 0, "delta": {"content": "par"}}]}
-    page = (200, {"content-type": "text/event-stream"}, f"data: {json.dumps(chunk)}\n\n".encode())
-    with site({"/chat/completions": page}) as server:
-        async with team(**defined("openai/m", base_url=server.url)) as talk:
-            assert isinstance((await talk.turn("hi"))[-1], Failure)
-
-
 @each_dialect
 async def test_only_we_retry_and_only_as_often_as_the_file_says(team, model, name):
     model.default = lambda request: [Fail(503, "down", AT_ONCE)]
@@ -122,6 +109,8 @@ async def test_an_error_that_quotes_the_key_is_redacted(team, model):
     ("name", "budget", "sent"),
     [
         ("openai/gpt-5.6-terra", "high", b'"effort":"high"'),
+        ("openai/gpt-5.6-terra", None, b'"effort":"medium"'),
+        ("google/gemini-2.5-flash", None, b'houghts":true'),
         ("xai/grok-3-mini", "low", b'"reasoning_effort":"low"'),
         ("anthropic/claude-haiku-4-5", None, b'"budget_tokens":8192'),
         ("anthropic/claude-haiku-4-5", 2000, b'"budget_tokens":2000'),
@@ -216,4 +205,5 @@ async def test_bedrock_takes_either_kind_of_key(team, monkeypatch, env, authoriz
     assert (events.text, events.of(Counted), events[-1]) == ("Hello", [Counted(4, 2)], End())
     ((_, headers, body),) = aws.seen
     assert headers["authorization"].startswith(authorization)
+    assert b"cachePoint" in body
     assert json.loads(body)["additionalModelRequestFields"]["thinking"]["budget_tokens"] == 2000

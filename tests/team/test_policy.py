@@ -143,6 +143,19 @@ def test_any_rule_is_refused_or_catches_all_that_it_permits(text, value):
     command_lines.files_read(f"cat {value}")
 
 
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*"abA /;-", "[a-b]", "?", "*"]), min_size=1, max_size=6), st.data())
+def test_a_text_made_from_a_glob_is_always_caught_and_never_permitted_with_a_second_command(pieces, data):
+    fillings = {"*": st.text("ab /;", max_size=3), "?": st.sampled_from("b/"), "[a-b]": st.sampled_from("aB")}
+    text = "".join(data.draw(fillings.get(piece, st.just(piece))) for piece in pieces)
+    rule = Rule.parse(f"t:cmd=x{''.join(pieces)}x")
+    request = Request(["t"], spelled({"cmd": f"x{text}x"}), command=True)
+    assert rule.catches(request)
+    assert not (rule.permits(request) and ";" in text and text != "".join(pieces))
+    if not {"/", ";"} & set(text):
+        assert rule.permits(request)
+
+
 @pytest.mark.anyio
 async def test_a_person_sees_the_whole_call_and_decides(team, work):
     async with team(toolsets=tools("filesystem")) as talk:

@@ -148,7 +148,7 @@ async def test_a_handoff_lasts_unless_its_turn_fails(team, model):
         assert isinstance((await talk.turn("one"))[-1], Failure)
         assert [(await talk.turn(text)).text for text in ("one", "two")] == ["Mine now.", "Still mine."]
     assert [request.model for request in model.requests] == ["first", "next", "first", "next", "next"]
-    assert model.requests[-1].messages[0].text == "one"
+    assert model.requests[-1].messages[0].text.startswith("one")
 
 
 async def test_handoffs_cannot_go_round_for_ever(team, model):

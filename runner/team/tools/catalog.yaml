@@ -129,7 +129,7 @@ memory:
     description: Store a fact that later conversations should know.
     required: {memory: *text}
     optional: &category {category: *text}
-  get_memories: {description: Show all the stored facts., reads: true}
+  get_memories: {description: "Show all the stored facts, the newest first.", reads: true}
   search_memories:
     description: Find the stored facts that hold every word of the query.
     reads: true

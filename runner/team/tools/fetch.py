@@ -1,23 +1,30 @@
 """The `fetch` tool. Each request, be it a redirect or for robots.txt, is judged by the address that it will reach."""
 
 import asyncio
+import codecs
+import contextlib
 import functools
 import ipaddress
+import re
 import socket
+import subprocess
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.robotparser import RobotFileParser
 
 import httpx2
 
 from moorage import __version__
 from moorage.runner.team.bench import Bench
-from moorage.runner.team.tools.tool import MAX_RESULT, ToolError
+from moorage.runner.team.tools.tool import MAX_RESULT, ToolError, aside
 from moorage.runner.team.toolsets import Toolset
 
 MAX_PAGE = 1 << 20
 MAX_REDIRECTS = 10
-_FAILURES = (ToolError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, LookupError, RecursionError)
+_FAILURES = (ToolError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, LookupError)
 _trust = functools.cache(httpx2.create_ssl_context)
+_META_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -46,11 +53,12 @@ class Fetch:
         self._bench, self._patience = bench, toolset.options.get("timeout", 30)
 
     async def fetch(self, urls: list[str], format: str = "markdown", timeout: float = 0) -> str:  # noqa: ASYNC109
-        visit = _Visit(self._bench, timeout or self._patience)
+        patience = timeout or self._patience
+        visit = _Visit(self._bench, patience)
         texts, failures = [], 0
         for url in urls:
             try:
-                text = await asyncio.to_thread(_convert, await visit.page(httpx2.URL(url)), format)
+                text = await _convert(await visit.page(httpx2.URL(url)), format, patience)
             except _FAILURES as error:
                 text, failures = f"Not fetched: {str(error) or type(error).__name__}", failures + 1
             share = MAX_RESULT // len(urls) - len(url) - 100
@@ -72,7 +80,7 @@ class _Visit:
     async def page(self, url: httpx2.URL, *, rules: bool = False) -> _Page:
         for _ in range(MAX_REDIRECTS + 1):
             addresses = await self._admit(url)
-            if not rules and not (await self._rules(url, addresses)).can_fetch("moorage", str(url)):
+            if not rules and not await aside((await self._rules(url, addresses)).can_fetch, "moorage", str(url)):
                 raise ToolError(f"the site's robots.txt forbids {url}")
             page = await self._get(url, addresses)
             if not page.location:
@@ -88,7 +96,7 @@ class _Visit:
             if page.location:
                 page = await self.page(where.join(page.location), rules=True)
             self._robots[where] = RobotFileParser()
-            self._robots[where].parse(page.text.splitlines() if page.status == 200 else [])
+            await aside(self._robots[where].parse, page.text.splitlines() if page.status == 200 else [])
         return self._robots[where]
 
     async def _admit(self, url: httpx2.URL) -> list[str]:
@@ -112,7 +120,7 @@ class _Visit:
         headers = {"Host": url.netloc.decode(), "User-Agent": f"moorage/{__version__}"}
         extensions = {"sni_hostname": url.raw_host.decode()}
         timeout = httpx2.Timeout(None, connect=10)
-        client = httpx2.AsyncClient(headers=headers, verify=_trust(), trust_env=False, timeout=timeout)
+        client = httpx2.AsyncClient(headers=headers, verify=await aside(_trust), trust_env=False, timeout=timeout)
         async with client, asyncio.timeout(self._patience):
             for address in addresses:
                 try:
@@ -131,19 +139,29 @@ async def _read(response: httpx2.Response) -> _Page:
             data[MAX_PAGE:] = b"\n[The page goes on.]"
             break
     location = response.headers["location"] if response.has_redirect_location else None
-    text = data.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
-    return _Page(response.status_code, response.headers.get("content-type", ""), text, location)
+    type, charset = response.headers.get("content-type", ""), response.encoding
+    if not response.charset_encoding and "html" in type.lower() and (declared := _META_CHARSET.search(data, 0, 2048)):
+        with contextlib.suppress(LookupError):
+            charset = codecs.lookup(declared[1].decode()).name
+    text = data.decode(charset or "utf-8", "replace").removeprefix("\ufeff")
+    return _Page(response.status_code, type, text, location)
 
 
-def _convert(page: _Page, format: str) -> str:
+async def _convert(page: _Page, format: str, patience: float) -> str:
     if "\0" in page.text:
         raise ToolError(f"it is not text, but {page.type or 'of no stated type'}")
     if format == "html" or "html" not in page.type.lower():
         return page.text
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
-    soup = BeautifulSoup(page.text, "html.parser")
-    if format == "text":
-        return soup.get_text(" ", strip=True)
-    return str(MarkdownConverter(heading_style="ATX").convert_soup(soup)).strip()
+    command = (sys.executable, "-P", str(Path(__file__).with_name("markup.py")), format)
+    pipe = subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    try:
+        async with asyncio.timeout(patience):
+            text, _ = await process.communicate(page.text.encode())
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode:
+        raise ToolError(f"its HTML cannot be given as {format}; try another format")
+    return text.decode()

@@ -1,21 +1,15 @@
 """The `filesystem` tools. The policy has judged each path that they are given, by the place that it leads to."""
 
-import asyncio
-import io
 import json as json_module
 from collections.abc import Sequence
 from pathlib import Path
 
-from moorage.runner.prompts import Image
-from moorage.runner.team.bench import Bench
-from moorage.runner.team.tools import processes, walking
-from moorage.runner.team.tools.tool import MAX_RESULT, Result, ToolError
+from moorage.runner.team.bench import REDACTED, Bench
+from moorage.runner.team.tools import disk, processes, walking
+from moorage.runner.team.tools.tool import MAX_RESULT, Result, ToolError, aside
 from moorage.runner.team.toolsets import Toolset
 
-MAX_IMAGE = 5 << 20
-MAX_EDITED = 32 << 20
 _POST_EDIT_PATIENCE = 120
-_IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 
 
 class Files:
@@ -26,10 +20,9 @@ class Files:
 
     async def read_file(self, path: str, line: int = 1, limit: int | None = None) -> str | Result:
         place = self._locate(path)
-        if kind := _IMAGES.get(place.suffix.lower()):
-            data = await asyncio.to_thread(_bytes, place, MAX_IMAGE)
-            return Result(f"The image {path}", (Image(f"image/{kind}", data),))
-        return await asyncio.to_thread(_text, place, int(line), limit)
+        if image := await aside(disk.read_image, place):
+            return Result(f"The image {path}", (image,))
+        return await aside(disk.read_text, place, int(line), limit and int(limit))
 
     async def read_multiple_files(self, paths: Sequence[str], json: bool = False) -> str:
         texts, room = {}, MAX_RESULT
@@ -37,7 +30,7 @@ class Files:
             try:
                 if room <= 0:
                     raise ToolError("there is no room left in this result")
-                texts[path] = await asyncio.to_thread(_text, self._locate(path), 1, None)
+                texts[path] = await aside(disk.read_text, self._locate(path), 1, None)
             except (OSError, ToolError) as error:
                 texts[path] = f"[Not read: {error}]"
             room -= len(texts[path])
@@ -58,12 +51,16 @@ class Files:
 
     async def write_file(self, path: str, content: str) -> str:
         place = self._locate(path)
-        await asyncio.to_thread(_write, place, content.encode())
+        if REDACTED in content and place.is_file():
+            before = (await aside(disk.read_bytes, place, disk.MAX_EDITED)).decode(errors="replace")
+            if self._bench.redact(before) != before:
+                raise ToolError(f"{path} holds a key that you saw as {REDACTED}, which would be lost. Use edit_file.")
+        await aside(disk.change, place, content.encode)
         return await self._after_edit(place, f"Wrote {path}.")
 
     async def edit_file(self, path: str, edits: Sequence[dict[str, str]]) -> str:
         place = self._locate(path)
-        await asyncio.to_thread(_edit, place, edits)
+        await aside(disk.change, place, lambda: disk.edited(disk.read_bytes(place, disk.MAX_EDITED), edits))
         return await self._after_edit(place, f"Edited {path}.")
 
     async def create_directory(self, paths: Sequence[str]) -> str:
@@ -87,53 +84,3 @@ class Files:
                 if not succeeded:
                     raise ToolError(f"{report} But then `{step['cmd']}` failed:\n{output}")
         return report
-
-
-def _regular(place: Path) -> Path:
-    """Opening a pipe or a device could wait for ever."""
-    if place.exists() and not place.is_file():
-        raise ToolError(f"{place} is not a regular file.")
-    return place
-
-
-def _bytes(place: Path, limit: int) -> bytes:
-    if _regular(place).stat().st_size > limit:
-        raise ToolError(f"{place} is larger than {limit >> 20} MiB.")
-    return place.read_bytes()
-
-
-def _text(place: Path, line: int, limit: int | None) -> str:
-    room, text = MAX_RESULT - 200, io.StringIO()
-    with _regular(place).open(encoding="utf-8-sig", errors="replace") as file:
-        number = 1
-        for piece in iter(lambda: file.readline(room), ""):
-            if "\0" in piece:
-                raise ToolError(f"{place} is not UTF-8 text.")
-            if limit and number >= line + limit:
-                break
-            if number >= line:
-                if text.tell() + len(piece) > room:
-                    if number == line:
-                        return f"{text.getvalue()}\n[Line {number} is too long to show whole.]"
-                    return f"{text.getvalue()}\n[The file goes on. Read the rest from line {number}.]"
-                text.write(piece)
-            number += piece.endswith("\n")
-    return text.getvalue()
-
-
-def _write(place: Path, data: bytes) -> None:
-    place.parent.mkdir(parents=True, exist_ok=True)
-    _regular(place).write_bytes(data)
-
-
-def _edit(place: Path, edits: Sequence[dict[str, str]]) -> None:
-    """On bytes, so that all else in the file stays as it is, whatever its encoding."""
-    data = _bytes(place, MAX_EDITED)
-    # The model has read the file with plain line ends. In a file that mixes both kinds, the usual kind goes first.
-    endings = (b"\r\n", b"\n") if 2 * data.count(b"\r\n") > data.count(b"\n") else (b"\n", b"\r\n")
-    for number, edit in enumerate(edits, 1):
-        old, new = (edit[key].replace("\r\n", "\n").encode() for key in ("oldText", "newText"))
-        if not (ending := next((ending for ending in endings if old.replace(b"\n", ending) in data), None)):
-            raise ToolError(f"The oldText of edit {number} is not in the file, so nothing was changed.")
-        data = data.replace(old.replace(b"\n", ending), new.replace(b"\n", ending), 1)
-    _write(place, data)

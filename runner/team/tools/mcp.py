@@ -3,21 +3,18 @@
 import asyncio
 import contextlib
 import functools
-import os
 from pathlib import Path
 from typing import Any
 
 import httpx2
-from mcp import Client, StdioServerParameters, types
-from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, types
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from moorage import __version__
 from moorage.runner.family import Family
 from moorage.runner.team.bench import Bench
 from moorage.runner.team.questions import Declined
-from moorage.runner.team.tools import gateway
+from moorage.runner.team.tools import gateway, mcp_transports
 from moorage.runner.team.tools.mcp_results import as_result
 from moorage.runner.team.tools.processes import GRACE, Output
 from moorage.runner.team.tools.tool import Result, Tool, ToolError
@@ -38,7 +35,7 @@ class Connection:
         self._task: asyncio.Task[None] | None = None
         self._family: Family | None = None
         self._settled, self._fault, self._stderr = asyncio.Event(), "", Output(2000)
-        self._calling = False
+        self._calling = self._changes = self._stale = False
         bench.closers.add(self.close)
 
     def open(self) -> None:
@@ -57,21 +54,24 @@ class Connection:
 
     async def tools(self) -> list[Tool]:
         if self._tools is None:
-            client = await self._connected()
-            tools, cursor = [], None
-            try:
-                async with asyncio.timeout(START_PATIENCE):
-                    for _ in range(MAX_PAGES):
-                        page = await client.list_tools(cursor=cursor)
-                        tools += [self._tool(tool) for tool in page.tools]
-                        if not (cursor := page.next_cursor):
-                            break
-                    else:
-                        raise ToolError(f"the list has over {MAX_PAGES} pages")
-            except Exception as error:
-                raise self._error("did not list its tools", _cause(error)) from None
-            self._tools = tools
+            self._tools = await self._list(await self._connected())
+        elif self._stale and self._client:
+            with contextlib.suppress(ToolError):  # The next call finds out what is wrong, and tells the model.
+                self._tools = await self._list(self._client)
         return self._tools
+
+    async def _list(self, client: Client) -> list[Tool]:
+        tools, cursor, self._stale = [], None, False
+        try:
+            async with asyncio.timeout(START_PATIENCE):
+                for _ in range(MAX_PAGES):
+                    page = await client.list_tools(cursor=cursor)
+                    tools += [self._tool(tool) for tool in page.tools]
+                    if not (cursor := page.next_cursor):
+                        return tools
+            raise ToolError(f"the list has over {MAX_PAGES} pages")
+        except Exception as error:
+            raise self._error("did not list its tools", _cause(error)) from None
 
     def _tool(self, tool: types.Tool) -> Tool:
         reads = bool(tool.annotations and tool.annotations.read_only_hint)
@@ -90,6 +90,8 @@ class Connection:
             raise self._error("went away", _cause(error)) from None
         finally:
             self._calling = False
+            # In the newer protocol, a server tells of changes only to subscribers, and not in step with its results.
+            self._stale |= self._changes
             self._bench.questions.withdraw()
         return as_result(result)
 
@@ -114,9 +116,13 @@ class Connection:
                     message_handler=self._notice,
                     elicitation_callback=self._elicit,
                     cache=None,
+                    validate_tool_results=False,  # The tool has run by then, and an error would have it run again.
                 )
                 self._client = await stack.enter_async_context(client)
-                self.instructions = client.instructions or ""
+                self.instructions, self._stale = client.instructions or "", True
+                listing = client.server_capabilities.tools
+                modern = client.protocol_version in MODERN_PROTOCOL_VERSIONS
+                self._changes = bool(modern and listing and listing.list_changed)
                 self._settled.set()
                 await asyncio.Event().wait()
         except Exception as error:
@@ -127,24 +133,15 @@ class Connection:
 
     async def _transport(self, stack: contextlib.AsyncExitStack) -> Any:
         server = await gateway.from_catalog(self._server, self._bench, stack) if self._server.docker else self._server
-        if server.sse:
-            return sse_client(server.url, dict(server.headers), timeout=30, sse_read_timeout=365 * 86400)
         if server.url:
-            http = httpx2.AsyncClient(headers=server.headers, timeout=httpx2.Timeout(30, read=None))
-            return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
-        reading, writing = os.pipe()
-        stderr, loop = stack.enter_context(os.fdopen(writing, "w")), asyncio.get_running_loop()
-        stack.callback(os.close, reading)
-        loop.add_reader(reading, lambda: self._stderr.add(os.read(reading, 65536)))
-        stack.callback(loop.remove_reader, reading)
+            return await mcp_transports.remote(server, stack)
         self._family = Family()
         env = self._family.marked({**self._bench.team.tool_environment, **server.env})
-        program, *arguments = server.command
-        return stdio_client(StdioServerParameters(command=program, args=arguments, env=env, cwd=server.folder), stderr)
+        return mcp_transports.local(server, env, self._stderr, stack)
 
     async def _notice(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
-            self._tools = None
+            self._stale = True
 
     async def _elicit(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         if self._calling and isinstance(params, types.ElicitRequestFormParams):

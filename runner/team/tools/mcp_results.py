@@ -6,7 +6,7 @@ import json
 from mcp import types
 
 from moorage.runner.prompts import Image
-from moorage.runner.team.tools.files import MAX_IMAGE
+from moorage.runner.team.tools.disk import MAX_IMAGE
 from moorage.runner.team.tools.tool import Result, ToolError
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")

@@ -1,6 +1,5 @@
 """The `memory` tools, on the same SQLite table as docker-agent's, so that a team keeps what it has learnt there."""
 
-import asyncio
 import contextlib
 import datetime
 import json
@@ -9,7 +8,7 @@ import sqlite3
 from typing import Any
 
 from moorage.runner.team.bench import Bench
-from moorage.runner.team.tools.tool import ToolError
+from moorage.runner.team.tools.tool import ToolError, aside
 from moorage.runner.team.toolsets import Toolset
 
 _TABLE = "memories (id TEXT PRIMARY KEY, created_at TEXT, memory TEXT, category TEXT DEFAULT '')"
@@ -29,15 +28,15 @@ class Memory:
         return await self.search_memories()
 
     async def search_memories(self, query: str = "", category: str = "") -> str:
-        rows = (await self._run("SELECT * FROM memories ORDER BY rowid"))[1] if self._path.exists() else []
+        rows = (await self._run("SELECT * FROM memories ORDER BY rowid DESC"))[1] if self._path.exists() else []
         words = query.casefold().split()
-        found = [
-            row
+        found = (
+            json.dumps(row, ensure_ascii=False)
             for row in rows
             if all(word in row["memory"].casefold() for word in words)
             and category.casefold() in ("", (row["category"] or "").casefold())
-        ]
-        return json.dumps(found, ensure_ascii=False)
+        )
+        return f"[{await aside(', '.join, found)}]"
 
     async def update_memory(self, id: str, memory: str, category: str | None = None) -> str:
         statement = "UPDATE memories SET memory = ?, category = coalesce(?, category) WHERE id = ?"
@@ -60,7 +59,7 @@ class Memory:
                 return cursor.rowcount, list(map(dict, cursor))
 
         try:
-            return await asyncio.to_thread(run)
+            return await aside(run)
         except sqlite3.Error as error:
             raise ToolError(f"The memory in {self._path} cannot be used: {error}") from None
 

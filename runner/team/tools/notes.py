@@ -7,13 +7,12 @@ from typing import Any
 from moorage.runner.team.bench import Bench
 from moorage.runner.team.questions import Declined
 from moorage.runner.team.tools.tool import ToolError
-from moorage.runner.team.toolsets import Toolset
 
 
 class Notes:
-    def __init__(self, toolset: Toolset, bench: Bench) -> None:
+    def __init__(self, owner: str, bench: Bench) -> None:
         self._questions = bench.questions
-        self._todos = bench.todos if toolset.options.get("shared") else []
+        self._todos = bench.session.todos.setdefault(owner, [])
 
     async def think(self, thought: str) -> str:
         return "Noted."

@@ -1,10 +1,12 @@
 """What every tool is, whoever provides it."""
 
+import asyncio
 import functools
 from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import jsonschema_rs
 import yaml
@@ -13,6 +15,10 @@ from moorage.runner.prompts import Image
 
 MAX_RESULT = 100_000
 """Characters of a tool's result that a model is given."""
+
+_T = TypeVar("_T")
+_THREADS = ThreadPoolExecutor(256, "tool")
+"""Not asyncio's own few: a handful of long searches would hold up every other tool, and the ending of processes."""
 
 
 class ToolError(Exception):
@@ -47,6 +53,10 @@ class Tool:
         if faults := [": ".join([*map(str, error.instance_path), error.message[-300:]]) for error in errors]:
             raise ToolError(f"Wrong arguments: {'; '.join(faults[:5])}")
         return given
+
+
+async def aside(work: Callable[..., _T], *arguments: object) -> _T:
+    return await asyncio.get_running_loop().run_in_executor(_THREADS, work, *arguments)
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """Listing and searching a folder, in a thread, without following a link out of it."""
 
-import asyncio
 import codecs
 import contextlib
 import os
@@ -13,7 +12,7 @@ import re2  # type: ignore[import-untyped]
 from pathspec import GitIgnoreSpec
 
 from moorage.runner.team.policy import Policy
-from moorage.runner.team.tools.tool import MAX_RESULT, ToolError
+from moorage.runner.team.tools.tool import MAX_RESULT, ToolError, aside
 
 MAX_SEARCHED = 32 << 20
 
@@ -52,7 +51,7 @@ class Walk:
             return "\n".join(found)
 
         try:
-            return await asyncio.to_thread(collect)
+            return await aside(collect)
         finally:
             self._stopped.set()
 
