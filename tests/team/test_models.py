@@ -165,7 +165,7 @@ async def test_docker_model_runner_is_configured_once(team):
     assert json.loads(runner.seen[0][2]) == expected
 
 
-def bedrock_reply(text):
+def bedrock_reply(text, stop="end_turn"):
     """In AWS's event stream encoding."""
 
     def frame(kind, payload):
@@ -182,7 +182,7 @@ def bedrock_reply(text):
         "messageStart": {"role": "assistant"},
         "contentBlockDelta": {"contentBlockIndex": 0, "delta": {"text": text}},
         "contentBlockStop": {"contentBlockIndex": 0},
-        "messageStop": {"stopReason": "end_turn"},
+        **({"messageStop": {"stopReason": stop}} if stop else {}),
         "metadata": {"usage": {"inputTokens": 4, "outputTokens": 2, "totalTokens": 6}},
     }
     return 200, {"content-type": "application/vnd.amazon.eventstream"}, b"".join(map(frame, events, events.values()))
@@ -207,3 +207,28 @@ async def test_bedrock_takes_either_kind_of_key(team, monkeypatch, env, authoriz
     assert headers["authorization"].startswith(authorization)
     assert b"cachePoint" in body
     assert json.loads(body)["additionalModelRequestFields"]["thinking"]["budget_tokens"] == 2000
+
+
+@pytest.mark.parametrize(
+    ("page", "ending", "requests"),
+    [
+        (bedrock_reply("part", "max_tokens"), "length", 1),
+        (bedrock_reply("part", "guardrail_intervened"), "guardrail_intervened", 1),
+        (bedrock_reply("part", None), "The model amazon.nova-pro-v1", 1),
+        ((429, {"x-amzn-errortype": "ThrottlingException"}, b'{"message": "Slow down"}'), "429: Slow down", 2),
+        (
+            (400, {"x-amzn-errortype": "ValidationException"}, b'{"message": "Input is too long"}'),
+            "new conversation",
+            1,
+        ),
+    ],
+    ids=range(5),
+)
+async def test_bedrocks_endings_and_errors(team, monkeypatch, page, ending, requests):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    with site({"/model/amazon.nova-pro-v1/converse-stream": page}) as aws:
+        file = defined("amazon-bedrock/amazon.nova-pro-v1", provider_opts={"endpoint_url": aws.url})
+        async with team(**file, fallback={"retries": 1}, env={"AWS_BEARER_TOKEN_BEDROCK": "token"}) as talk:
+            last = (await talk.turn("hi"))[-1]
+    assert ending in str(last)
+    assert len(aws.seen) == requests
