@@ -27,7 +27,7 @@ class Berths:
         self.taken = 0
         self.closed = False
         self._waiting = 0
-        self._closing: set[asyncio.Task[None]] = set()
+        self._closing: dict[asyncio.Task[None], str] = {}
         self._idle: tuple[dict[Idler, None], ...] = ({}, {}, {})
         self._bell = Bell()
 
@@ -47,17 +47,18 @@ class Berths:
         self.taken += free
         return free
 
-    async def take(self, *, evict: bool = True) -> None:
+    async def take(self, name: str, *, evict: bool = True) -> None:
+        """A conversation's last process may hold its session's lock, or be writing its file, so that goes first."""
         deadline = time.monotonic() + _PATIENCE
         self._waiting += 1
         try:
-            while self.taken >= self.capacity:
-                if len(self._closing) < self._waiting:
+            while (leaving := name in self._closing.values()) or self.taken >= self.capacity:
+                if not leaving and len(self._closing) < self._waiting:
                     idlers = self._idle if evict else self._idle[:1]
                     if victim := next((idler for rank in idlers for idler in rank), None):
                         victim.rest()
                 # A berth that is being cleared is sure to come, so patience does not run out on it.
-                sure = len(self._closing) >= self._waiting
+                sure = leaving or len(self._closing) >= self._waiting
                 if not await self._bell.wait(None if sure else deadline - time.monotonic()):
                     raise Full(
                         f"There is no room for another agent: --max-agents is {self.capacity}, "
@@ -73,18 +74,18 @@ class Berths:
         self.taken -= 1
         self._bell.ring()
 
-    def clear(self, transport: Transport) -> None:
+    def clear(self, name: str, transport: Transport) -> None:
         """Close a transport, and then release its berth."""
         task = asyncio.create_task(transport.close())
-        self._closing.add(task)
+        self._closing[task] = name
         task.add_done_callback(self._cleared)
 
     async def drain(self) -> None:
         if self._closing:
-            await asyncio.wait(self._closing)
+            await asyncio.wait(list(self._closing))
 
     def _cleared(self, task: asyncio.Task[None]) -> None:
-        self._closing.remove(task)
+        del self._closing[task]
         self.release()
         if not task.cancelled() and (error := task.exception()):
             logger.error("An agent could not be closed.", exc_info=error)

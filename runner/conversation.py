@@ -20,7 +20,7 @@ from moorage.runner.transport import Agent, Launch
 from moorage.runner.turn import LONGEST_REPLY, Turn
 
 DEFAULT = "default"
-INTERRUPT_PATIENCE = 5.0
+INTERRUPT_PATIENCE = 10.0
 
 
 class Home(Protocol):
@@ -66,7 +66,7 @@ class Conversation:
         if self.mooring.transport:
             return
         with self._calling():
-            await self._home.berths.take(evict=evict)
+            await self._home.berths.take(self.id, evict=evict)
             if self.mooring.transport or self.closed:
                 self._home.berths.release()
             else:
@@ -292,4 +292,4 @@ class Conversation:
             self._finish(turn, "failed", why)
         self._close_question()
         self.mooring.last_words = why
-        self.mooring.cast_off()
+        self.mooring.cast_off(self.id)

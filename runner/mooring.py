@@ -41,9 +41,9 @@ class Mooring:
         self.launches += 1
         self.transport = transport = self._agent.launch(launch, emit)
 
-    def cast_off(self) -> None:
+    def cast_off(self, name: str) -> None:
         if self.transport:
-            self._berths.clear(self.transport)
+            self._berths.clear(name, self.transport)
         self.transport, self.ready, self.informed = None, False, False
         self.reprieve()
         self.paint()

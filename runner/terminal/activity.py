@@ -47,6 +47,11 @@ class Activity:
         self._began = time.monotonic() if typed else 0.0
         self.verdict = None
 
+    def accept_title(self) -> None:
+        """No key has been pressed yet, so the title is part of the program's start, not a sign of work."""
+        self._idle_title = self._console.signals.title
+        self._console.signals.titles.clear()
+
     def go_on(self) -> None:
         """A dialog hid the hint, so its absence says nothing until it has shown again."""
         self._hinted = False
@@ -61,11 +66,11 @@ class Activity:
             verdict = signals.progress
         elif marked and any(map(marked.search, {signals.title, *signals.titles})):
             verdict = bool(marked.search(signals.title))
-        elif any(map(self._has_new_sign, signals.titles)):
+        elif not signals.state and any(map(self._has_new_sign, signals.titles)):
             verdict = self._has_new_sign(signals.title)
         elif (hints := self._hints() if boxed else self._line_hint()) or self._hinted:
             self._hinted, verdict = True, bool(hints)
-        elif boxed or self._title_returns:
+        elif not signals.state and (boxed or self._title_returns):
             verdict = self._title_is_away()
         self.known |= verdict is False
         self.verdict = verdict

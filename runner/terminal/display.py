@@ -18,7 +18,8 @@ class Display:
 
     def connect(self, console: Console) -> None:
         self._console = console
-        console.type(self._early)
+        if self._early:
+            console.type(self._early)
 
     def disconnect(self) -> None:
         self.text(), self.styled(), self.cursor()

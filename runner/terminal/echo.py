@@ -32,7 +32,8 @@ class Echo:
 
     def opens(self, box: Sequence[str]) -> bool:
         """Whether an input box holds what was typed, or the part of it that fits."""
-        first = next(filter(layout.has_marker, box), None) or next(filter(squeeze, box), "")
+        inside = [*filter(layout.has_marker, box), *filter(squeeze, filter(layout.SIDE.match, box))]
+        first = next(iter(inside), None) or next(filter(squeeze, box), "")
         return self.starts(first) or (len(squeeze(first)) > _LANDMARK and self.holds(first))
 
     def starts(self, line: str) -> bool:

@@ -2,6 +2,7 @@
 
 from moorage.runner.terminal.keys import ENTER
 from moorage.runner.terminal.rig import Rig
+from moorage.runner.terminal.typist import is_command
 
 _TAIL = 5000
 _LATE_TEXT = 0.5
@@ -16,30 +17,31 @@ class Ending:
 
     def __init__(self, rig: Rig, typed: str) -> None:
         self._rig, self._typed = rig, typed
-        self._command = typed.startswith(("/", "!"))
+        self._command = is_command(typed)
         self._enters = 0
         self.answered = False
         self.confirmed = False
-        """A source has said that the turn is over, and the screen shows its last words."""
+        """A source has said that the turn is over, and its last words stand above the input box."""
 
     @property
     def plain(self) -> bool:
         return bool(self._typed) and not self._command and not self.answered
 
-    def stillness(self, needed: float, text: str) -> float:
+    def stillness(self, needed: float, text: str, *, hollow: bool) -> float:
         """How long the screen must be still, given what the signals ask for."""
         rig, record = self._rig, self._rig.record
-        self.confirmed = record.ended and bool(text) and record.wording.is_painted(text)
-        if rig.watch.boxed and rig.watch.activity.verdict is False and rig.watch.activity.footer_lags():
+        self.confirmed = rig.watch.boxed and record.ended and bool(text) and record.wording.is_painted(text)
+        lags = rig.watch.boxed and rig.watch.activity.verdict is False and rig.watch.activity.footer_lags()
+        if lags or (hollow and self.plain):
             return _STALE_FRAME
         if rig.watch.boxed and rig.watch.activity.verdict is None and not record.ended:
             if self.unsent():
                 return _LATE_TEXT * (1 << self._enters)
             if self._command:
                 return min(needed, _LATE_TEXT) if text else needed
-            awaited = rig.watch.activity.known and self.plain and not text
+            awaited = rig.watch.activity.known and self.plain and (record.expected or not text)
             return _SLOW_START if awaited else needed
-        if record.ended and not rig.watch.activity.verdict:
+        if rig.watch.boxed and record.ended and not rig.watch.activity.verdict:
             needed = min(needed, rig.watch.settle)
         if self.failure(text) or (self._command and text):
             return needed

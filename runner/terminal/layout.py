@@ -7,7 +7,7 @@ from moorage.runner.terminal.profile import Profile
 
 RULE = re.compile(r"\s*[╭╰┌└┏┗╹╻├]?(?:[─━╌┄═▀▄]{8}.*|[─━].{0,60}[─━]{8}.*|-{20,})")
 _MARKER = re.compile(r"\s*[│┃▌|]?\s*[>❯›→](?:\s|$)")
-_SIDE = re.compile(r"\s*[│┃]")
+SIDE = re.compile(r"\s*[│┃]")
 _FOOTER_LINES = 5
 _BOX_LINES = 12
 _REACH = 60
@@ -41,11 +41,11 @@ def any_box(lines: Sequence[str]) -> int | None:
         if _MARKER.match(lines[index]):
             if above and RULE.fullmatch(lines[above[0]]):
                 return above[0]
-            if not _SIDE.match(lines[index]):
+            if not SIDE.match(lines[index]):
                 return index
         if RULE.fullmatch(lines[index]):
             top = index
-            while top and _SIDE.match(lines[top - 1]):
+            while top and SIDE.match(lines[top - 1]):
                 top -= 1
             if top < index and not _MARKER.match(lines[top]) and (index - top > _BOX_LINES or _is_banner(lines[top])):
                 return None

@@ -30,7 +30,7 @@ class Message:
         self._size = 0
         self._rest = ""
         self._began = time.monotonic()
-        self.lost = False
+        self.lost = self.hollow = False
         screen = console.screen
         if prompt is None:
             console.tape.start(screen.top)
@@ -86,9 +86,9 @@ class Message:
         if not self._folded:
             screen = self._console.screen
             full = screen.alternate and len(lines) > screen.height - 20 and "\n" * 12 not in text
-            start = self._transcript.start(lines, final=final, full=full)
-            self.lost = start is None
-            lines = [LOST, *lines] if start is None else lines[start:]
+            lines = lines[self._transcript.start(lines, final=final, full=full) :]
+            self.lost, self.hollow = self._transcript.lost, self._transcript.hollow and screen.alternate
+            lines = [LOST, *lines] if self.lost else lines
         while lines and (not lines[-1] or (self._echo and lines[-1] in self._transcript.floating)):
             lines.pop()
         return _closed_up("\n".join(lines))
@@ -104,6 +104,10 @@ class Message:
             return lines[1:] if self._prompt or self._console.typed_at > self._began else lines
         if self._echo and (end := self._echo.skip(lines)):
             return lines[end:]
+        # A line editor redraws its line in the wrong place if output has run into its prompt.
+        count = self._typed.count("\n") + 1
+        if self._echo and self._console.signals.unpasted and squeeze(self._typed) in squeeze("".join(lines[:count])):
+            return lines[count:]
         if lines and lines[0].startswith(self._prompt.rstrip()):
             return [lines[0][len(self._prompt) :], *lines[1:]]
         return lines

@@ -48,7 +48,7 @@ class Prompting:
         if now.stalled and (known or not now.raw):
             self.current = prompt if likely or (signals.unpasted and self._console.screen.pasting) else ""
             return 0.0
-        if signals.unpasted and self._console.screen.pasting and answered and line:
+        if signals.unpasted and self._console.screen.pasting and answered and line.strip():
             self.current = prompt
             return 0.0 if likely else _UNSURE
         fresh = _SURELY_A_PROMPT.fullmatch(line) if now.raw or now.cooked else likely

@@ -75,8 +75,8 @@ class Screen:
 
     @property
     def drawing(self) -> bool:
-        """The program has said that a frame is under way."""
-        return bool(self._terminal.mode(2026))
+        """A frame is under way: it says so, or has put wrapping and the cursor aside, as prompt_toolkit does."""
+        return bool(self._terminal.mode(2026) or not (self._terminal.mode(7) or self.cursor_visible or self.alternate))
 
     def read(self, start: int, stop: int, *, unwrap: bool = True) -> str:
         """The text of these rows. Spaces that were written stay; empty rows at the end do not."""

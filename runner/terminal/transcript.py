@@ -33,9 +33,15 @@ class Transcript:
         self._echo, self._profile = echo, profile
         self.floating: Sequence[str] = ()
         """Lines that stood just above the box and no longer stand in their place: they move with it."""
+        self.lost = False
+        """The last `start` found the true start no longer shown."""
+        self.hollow = False
+        """The echo has gone from a screen that is not full, so what has pushed it out is still to be painted."""
+        self._echoed = False
 
-    def start(self, lines: Sequence[str], *, final: bool, full: bool) -> int | None:
-        """Where the message starts; None if that is no longer shown. A `full` screen has let old lines go."""
+    def start(self, lines: Sequence[str], *, final: bool, full: bool) -> int:
+        """Where the message starts, or what is left of it. A `full` screen has let old lines go."""
+        self.lost = self.hollow = False
         new, kept = self._align(lines)
         left = self._before[kept:]
         self.floating = left[-3:]
@@ -43,12 +49,14 @@ class Transcript:
             return self._past_unknown_echo(lines, new)
         # An old line that has changed hides older echoes from the alignment, and they may read the same.
         echoes, older = self._echoes(lines, new), len(self._echoes(left, 0))
-        if len(echoes) > older:
-            return self._past(lines, echoes[older])
-        if full and final and (echoes := self._echoes(lines, 0)):
-            return self._past(lines, echoes[-1])
+        if echoes := echoes[older:] or (self._echoes(lines, 0)[-1:] if full and final else []):
+            self.lost = full and echoes[0] == 0  # Some pin the prompt to the top, and scroll the reply under it.
+            self._echoed = True
+            return self._past(lines, echoes[0])
+        self.hollow = self._echoed and not full and not self._echoes(lines, 0)
         if full and (len(left) > 3 or not kept or (final and not any(lines[new:]))):
-            return None
+            self.lost = True
+            return 0
         # Unmarked, it is the echo only if it comes first, or a reply could lose all that precedes a quotation.
         if (echoes := self._echoes(lines, new, marked=False)) and sum(map(bool, lines[new : echoes[0]])) <= 1:
             return self._past(lines, echoes[0])

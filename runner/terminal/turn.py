@@ -14,6 +14,7 @@ from moorage.runner.terminal.reply import Reply
 from moorage.runner.terminal.rig import Rig
 from moorage.runner.terminal.stance import stance
 from moorage.runner.terminal.stillness import Stillness
+from moorage.runner.terminal.typist import is_command
 
 _LOOK_AGAIN = 0.25
 _DIALOG_SETTLES = 0.08
@@ -79,8 +80,9 @@ class Turn:
             dialog = watch.dialog(self._typed) if console.pty.all_read() else None
             needed = _DIALOG_SETTLES if dialog else self._needed(more=more)
             at_most = _LONGEST_PAINT if dialog or watch.activity.verdict is False else None
-            left = stillness.lacking(needed, at_most, wary=watch.boxed and not dialog and not self._ending.confirmed)
-            if left == 0 and dialog:
+            left = stillness.lacking(needed, at_most, wary=not dialog and not self._ending.confirmed)
+            # The program may have begun to wait only since the look above, and for an answer.
+            if left == 0 and (dialog := dialog or watch.dialog(self._typed)):
                 await self._ask(dialog)
                 continue
             if left == 0 and (self._interruption or not self._ending.enter_again()):
@@ -107,7 +109,7 @@ class Turn:
             return max(needed, _INTERRUPT_SETTLES) if watch.boxed else needed
         record.read(at_rest=True)
         self._text = self._read(final=True)
-        return self._ending.stillness(needed, self._text)
+        return self._ending.stillness(needed, self._text, hollow=self._message.hollow)
 
     async def _ask(self, dialog: Dialog) -> None:
         rig = self._rig
@@ -141,7 +143,7 @@ class Turn:
         failure = "" if self._interruption else ending.failure(self._text)
         if not self._interruption and ending.unsent():
             failure = "The agent left the message in its input box, and did not take it."
-        elif not self._interruption and rig.watch.activity.verdict is not None and not self._typed.startswith("/"):
+        elif not self._interruption and rig.watch.activity.verdict is not None and not is_command(self._typed):
             rig.typist.taken()
         exact = record.wording.text(final=True)
         if not failure:

@@ -23,6 +23,11 @@ _ENTER_AFTER = 0.06
 _ECHO_PATIENCE = 5.0
 
 
+def is_command(text: str) -> bool:
+    """Whether an agent is likely to run it by itself, with no turn of its model. A path is no command."""
+    return bool(re.match(r"!|/[\w:.?-]*(\s|\Z)", text))
+
+
 class Typist:
     def __init__(self, console: Console, profile: Profile, uploads: Uploads) -> None:
         self._console, self._profile, self._uploads = console, profile, uploads

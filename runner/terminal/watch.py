@@ -7,6 +7,7 @@ from moorage.runner.terminal.dialogs import Dialog, Kind
 from moorage.runner.terminal.profile import Profile
 from moorage.runner.terminal.prompting import LIKE_A_PROMPT, Prompting
 from moorage.runner.terminal.stance import Stance, polls, stance
+from moorage.runner.terminal.typist import is_command
 
 LAST_RESORT = 2.0
 _SETTLE = 0.1
@@ -48,6 +49,8 @@ class Watch:
         signals = self._console.signals
         if self.promptless and not signals.state:
             return signals.new_line
+        if not self._console.typed_at:
+            self.activity.accept_title()
         busy = signals.state in ("working", "blocked") if signals.state else self.activity.busy(boxed=self.boxed)
         return bool(busy or (self.boxed and self.dialog()))
 
@@ -74,7 +77,7 @@ class Watch:
             return None
         if signals.state == "blocked":
             return dialogs.panel(rows, title, kind or "input")
-        over = verdict is False or (verdict is None and typed.startswith("/"))
+        over = verdict is False or (verdict is None and is_command(typed))
         return dialogs.panel(rows, "", "input") if over and self._had_box and not self._has_box() else None
 
     def start(self) -> float | None:
@@ -85,7 +88,8 @@ class Watch:
         rows, line, self.boxed = console.rows(), console.prompt() or "", self._is_boxed(now)
         if layout.described_box(rows, profile) is not None:
             self.prompts.current = line
-            return None if self.activity.busy(boxed=self.boxed) else profile.warm_up
+            warm_up = min(profile.warm_up, _SETTLE) if state else profile.warm_up
+            return None if self.activity.busy(boxed=self.boxed) else warm_up
         if self.boxed and layout.any_box(rows) is not None:
             return _SETTLE if state else _UNKNOWN_SCREEN
         likely = LIKE_A_PROMPT.search(line)

@@ -11,14 +11,14 @@ from tests.agents.setups import AGENTS
 from tests.model import Fail, Gate
 from tests.serving import eventually, serving
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = pytest.mark.timeout(240)
 
 MARKDOWN = (
     "# Title\n\nSome **bold** and `code`, " + "in a line that must wrap " * 5 + "end.\n\n```py\nx = 1\n```\n\n- a\n- b"
 )
 # aider draws each line of a reply many times over.
 LINES = {"aider": 1200}
-SPACIOUS = 180
+SPACIOUS = 120
 
 
 @contextlib.contextmanager
@@ -92,10 +92,7 @@ def test_turns(model, real, name, profile):
 
         model.reset()
         model.default = lambda _: [Fail(400, "kaput")]
-        assert "kaput" in turn(server, "go wrong")
-        if profile:
-            with server.events() as events:
-                assert "kaput" in next(data for kind, data in events if kind == "agent_error")["message"]
+        assert re.search(r"(?s)\[The turn failed.*kaput" if profile else "kaput", turn(server, "go wrong"))
 
         count = LINES.get(name, 5000) if profile else 1100
         model.reply("\n".join(f"- n{number}x" for number in range(count)))
@@ -110,18 +107,16 @@ def test_prompts_arrive_whole_and_replies_are_exact(model, real, name):
     agent = real(name)
     (agent.work / "note.txt").write_text("a note")
     rows = "\n".join(f"row {number} " + "lorem ipsum " * 7 + "end" for number in range(1050))
-    with served(agent) as server:
-        for prompt in [
-            "日本語 🎉 one\n  two\n\nfour\nfive",
-            "a closing back\\",
-            "see @note.txt",
-            "/tmp/x is a path",
-            rows,
-        ]:
+    with served(agent, "--max-idle-runtimes", 0) as server:
+
+        def exchange(prompt):
             model.reset()
             model.reply(MARKDOWN)
             assert server.reply(prompt, name="default") == MARKDOWN
             assert sent(model, prompt) == 1
+
+        for prompt in ["日本語 🎉 one\n  two\n\nfour\nfive", "a closing back\\", "see @note.txt", "/tmp/x is a path"]:
+            exchange(prompt)
         for prompt in ["!touch ran.txt", "/help"]:
             model.reset()
             response = server.complete(prompt, name="default")
@@ -138,6 +133,7 @@ def test_prompts_arrive_whole_and_replies_are_exact(model, real, name):
         model.reply("Back.")
         assert bare(turn(server, "carry on")) == "Back."
         assert not re.search("abandon ?carry", model.requests[0].text)
+        exchange(rows)
 
 
 def test_claude_code_through_both_apis(model, real):

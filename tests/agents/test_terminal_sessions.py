@@ -1,6 +1,7 @@
 """How real agents are launched: resumed by id, made to ask, and stopped by a first-run dialog."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -8,7 +9,7 @@ from moorage.runner.events import Question, Ready, Session
 from moorage.runner.terminal.agent import TerminalAgent
 from tests.driving import driving, workplace
 
-pytestmark = [pytest.mark.anyio, pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.anyio, pytest.mark.timeout(240)]
 
 
 def terminal(agent, safety=None):
@@ -50,8 +51,8 @@ async def test_a_trust_dialog_waits_for_a_person(real, name):
     if name == "gemini":
         settings = agent.home / ".gemini/settings.json"
         settings.write_text(settings.read_text().replace('{"enabled": false}', '{"enabled": true}'))
-    (strange := agent.work.parent / "strange/work/.git").mkdir(parents=True)
-    async with driving(TerminalAgent(agent.terminal, workplace(strange.parents[1], None, agent.env))) as it:
+    subprocess.run(["git", "init", "-q", (strange := agent.work.parent / "strange") / "work"], check=True)
+    async with driving(TerminalAgent(agent.terminal, workplace(strange, None, agent.env))) as it:
         question = (await it.until(patience=180))[-1]
         assert isinstance(question, Question) and question.kind == "setup"
         it.transport.answer("allow")

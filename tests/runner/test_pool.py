@@ -50,6 +50,7 @@ class Transport:
     def __init__(self, agent, launch, emit):
         self.agent, self.dice, self.emit = agent, agent.dice, emit
         self.state, self.interrupted = "starting", False
+        agent.require(launch.session not in {other.session for other in agent.running}, "a session is in use")
         self.session = launch.session or str(len(agent.sessions))
         self.callers = agent.sessions.setdefault(self.session, set())
         self.task = asyncio.create_task(self.start(resumed=bool(launch.session)))

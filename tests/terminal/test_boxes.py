@@ -94,10 +94,11 @@ async def test_a_profile_splits_pastes_and_disarms_commands(tmp_path):
             it.transport.check(Prompt("/clear", literal=True))
 
 
-async def test_a_missed_enter_is_pressed_again(tmp_path):
+@pytest.mark.parametrize("prompt", ["hello", "/tmp/x is no command"])
+async def test_a_missed_enter_is_pressed_again(tmp_path, prompt):
     async with ready(tmp_path, [*BOXED, "status", "rules", "deaf"]) as it:
-        assert (await it.turn("hello")).view == "● Got it."
-        assert heard(it) == ["hello"]
+        assert (await it.turn(prompt)).view == "● Got it."
+        assert heard(it) == [prompt]
 
 
 async def test_a_dialog_is_answered_once_and_never_with_always(tmp_path):

@@ -121,3 +121,15 @@ def test_the_tape_keeps_every_line(lines, times):
     screen.feed(b"end")
     assert [line.rstrip() for line in tape.read().split("\n")] == [*map(str.rstrip, lines * times), "end"]
     screen.close()
+
+
+@pytest.mark.anyio
+async def test_a_line_editor_is_not_read_while_it_draws(tmp_path, monkeypatch):
+    monkeypatch.setattr("moorage.runner.terminal.console._LONGEST_FRAME", 60)
+    body = """
+        input('> '); tty.setcbreak(0)
+        write('\\x1b[?25l\\x1b[?7l> \\x1b[6n'); keys_until(b'R')
+        write('\\r\\x1b[KGo on? [y/n] \\x1b[?7h\\x1b[?25h'); os.read(0, 1)
+    """
+    async with ready(tmp_path, script(body)) as it:
+        assert (await it.turn("go"))[-1].title == "Go on? [y/n]"

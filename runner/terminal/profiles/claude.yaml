@@ -29,6 +29,7 @@ asking:
 input: '^ ?╭?[─╌]{8}.*\n(?:│\s)? ?[❯>!][ \xa0]?(?!\d\. ).*\n(?:.*\n)*? ?╰?[─╌]{8}.*(?:\n.*){0,6}\Z'
 busy: 'esc to interrupt'
 settle: 0.02
+warm_up: 2 # The box is drawn before it listens.
 
 paste_limit: 700 # A longer paste, or one of four lines, reaches the model as "pasted content".
 enter_after: 0

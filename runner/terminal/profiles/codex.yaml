@@ -18,7 +18,7 @@ asking:
 input: '^(?:─{8,}\n)?[›!](?: (?!\d\. ).*)?(?:\n(?:  .*)?)*?\n─*\n.+(?:\n.+){0,2}\Z'
 busy: '(?i)(esc|ctrl.c) to interrupt'
 settle: 0.015
-warm_up: 0.5 # The box is drawn before the dialogs that may come first.
+warm_up: 3 # The box is drawn before it has loaded, and before the dialogs that may come first.
 
 enter_after: 0
 commands:

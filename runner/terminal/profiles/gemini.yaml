@@ -30,7 +30,7 @@ echo: '(?:▄+\n)? > .*(?:\n   .*)*(?:\n▀+)?'
 chrome:
   - '^ [\u2800-\u28ff] .*\(esc to cancel.*'
 margin: '^(?:✦ |  )'
-failure: '^✕ \[(API Error: (?:.+\n)*?.*)\](?:\n.+)*(?:\n+ℹ .*(?:\n.+)*)?\Z'
+failure: '^✕ \[(API Error:(?:.*\n)*?.*)\](?:\n.+)*(?:\n+ℹ .*(?:\n.+)*)?\Z'
 sources:
   - file: ${GEMINI_CLI_HOME:-~}/.gemini/tmp/*/chats/session-*-{session8}.jsonl
     text: {when: {type: gemini}, value: content, id: id}
