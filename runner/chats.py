@@ -95,7 +95,8 @@ class Chats:
                 mooring = conversation.mooring
                 if mooring.informed or not mooring.transport or context.history or context.model != chat.model:
                     conversation.rest()
-                    context.session = None
+                    if edited or context.model != chat.model or self._pool.agent.resumes:
+                        context.session = None
                 context.model, context.spoiled = chat.model, False
                 if edited:
                     context.history = list(chat.prompt.history)

@@ -91,7 +91,7 @@ class Conversation:
         self.refuse_if_busy(turn)
         with self._calling():
             for _ in range(2):
-                resuming = self.context.session
+                resuming = self.context.session and self._home.agent.resumes
                 await self.start(evict=not turn.side_job)
                 await mooring.until(lambda: mooring.ready or self.approval or not mooring.transport)
                 if mooring.transport or not resuming:  # A session that cannot be resumed is forgotten by now.
@@ -274,7 +274,7 @@ class Conversation:
         self._home.finished(turn)
 
     def _exit(self, event: events.Exit) -> None:
-        unresumable = not self.mooring.ready and self.context.session
+        unresumable = not self.mooring.ready and self.context.session and self._home.agent.resumes
         if unresumable:
             self.context.session = None
         elif not self.working:

@@ -102,6 +102,10 @@ class Agent(Protocol):
         """It reads prose. If not, it might run a history or an instruction, so it is told none."""
 
     @property
+    def resumes(self) -> bool:
+        """A session holds all that it has heard. If not, it only adds to a history, and no failure spoils it."""
+
+    @property
     def standing_answer(self) -> Decision | None:
         """The answer to every permission question, if the safety mode gives one."""
 

@@ -20,7 +20,7 @@ class AcpAgent:
     """
 
     transport: Literal["acp"] = "acp"
-    converses = True
+    converses = resumes = True
     capacity = 16
 
     def __init__(self, command: Sequence[str], workplace: Workplace, *, type: str) -> None:

@@ -17,6 +17,7 @@ class TeamAgent:
     transport: Literal["acp"] = "acp"
     """The contract's only word for "not a terminal"."""
     converses = True
+    resumes = False
     standing_answer = None
     """A team applies the safety mode itself, and asks only what a person must decide."""
 

@@ -16,6 +16,7 @@ agent_type = profiles.recognise
 class TerminalAgent:
     transport: Literal["pty"] = "pty"
     capacity = 8
+    resumes = True
 
     def __init__(
         self,

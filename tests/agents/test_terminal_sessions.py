@@ -1,8 +1,8 @@
 """How real agents are launched: resumed by id, made to ask, and stopped by a first-run dialog."""
 
 import json
-import subprocess
 
+import anyio
 import pytest
 
 from moorage.runner.events import Question, Ready, Session
@@ -51,7 +51,7 @@ async def test_a_trust_dialog_waits_for_a_person(real, name):
     if name == "gemini":
         settings = agent.home / ".gemini/settings.json"
         settings.write_text(settings.read_text().replace('{"enabled": false}', '{"enabled": true}'))
-    subprocess.run(["git", "init", "-q", (strange := agent.work.parent / "strange") / "work"], check=True)
+    await anyio.run_process(["git", "init", "-q", (strange := agent.work.parent / "strange") / "work"])
     async with driving(TerminalAgent(agent.terminal, workplace(strange, None, agent.env))) as it:
         question = (await it.until(patience=180))[-1]
         assert isinstance(question, Question) and question.kind == "setup"

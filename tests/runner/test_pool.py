@@ -25,6 +25,7 @@ async def dawdle(dice, most=6):
 
 class Agent:
     type, transport, models, converses, standing_answer = "fake", "acp", ("fake",), True, None
+    resumes = True
 
     def __init__(self, dice):
         self.dice, self.running, self.prompts, self.sessions, self.faults = dice, set(), [], {}, []

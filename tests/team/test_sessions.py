@@ -40,6 +40,11 @@ def test_eviction_and_a_restart_lose_no_call_handoff_task_or_tool(tmp_path, work
             check(server)
         with serving(*arguments, cwd=work, env=environment(model, tmp_path)) as server:
             check(server)
+            model.reply(Fail(400))
+            assert server.complete("go wrong", name="kept").status_code == 500
+            model.reply(Call("list_todos")).reply("Listed.")
+            assert server.reply("go on", name="kept") == "Listed."
+            assert (model.requests[-1].results[3], model.requests[-1].results[-1]) == ("kelp", "todo_1 [pending] wash")
 
 
 @pytest.mark.anyio
