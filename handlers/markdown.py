@@ -29,7 +29,7 @@ class _Renderer:
     async def render(self, texts: list[str]) -> list[str]:
         async with self._turn:
             process, self._process = self._process, None
-            if not process or process.returncode is not None:
+            if not (process and process.stdin) or process.stdin.is_closing():
                 process = await asyncio.create_subprocess_exec(
                     *_COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=_LONGEST_ANSWER, start_new_session=True
                 )
