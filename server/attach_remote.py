@@ -50,7 +50,8 @@ async def connect(url: str, key: str, name: str) -> AsyncIterator[Remote]:
             base_url=base,
             headers={field.encode(): os.fsencode(value) for field, value in headers.items()},
             timeout=httpx.Timeout(None, connect=10),
-            trust_env=base.host not in _LOOPBACK,  # A proxy in the environment is not the way to this machine.
+            # A proxy in the environment is not the way to this machine, and a transport of our own takes none.
+            transport=httpx.AsyncHTTPTransport() if base.host in _LOOPBACK else None,
         ) as client:
             paths = _paths(await _check(await client.get("/openapi.json", timeout=10)))
             async with client.stream("GET", paths[_WATCH]) as stream:

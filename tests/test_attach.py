@@ -30,7 +30,8 @@ def server():
 def attached(server, name):
     server.turn("first", name)
     flags = "-u", f"127.0.0.1:{server.api.base_url.port}", "-c", name, "--api-key-env", "THE_KEY"
-    return seated(*MOORAGE, "attach", *flags, env={**os.environ, "THE_KEY": KEY})
+    proxied = {"http_proxy": str(server.chat.base_url), "no_proxy": "none.invalid"}  # It must go direct all the same.
+    return seated(*MOORAGE, "attach", *flags, env={**os.environ, "THE_KEY": KEY, **proxied})
 
 
 def test_it_shows_the_screen_passes_keys_and_detaches(server):
