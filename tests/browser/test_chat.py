@@ -103,6 +103,14 @@ def test_a_refused_message_is_kept_and_stop_ends_the_turn(page):
     button(page, "Stop").click()
     status_is(page, "Ready")
     expect(page.get_by_role("alert")).to_be_hidden()
+    expect(page.locator(".ending")).to_have_text("Stopped.")
+
+
+def test_a_reply_that_was_cut_off_says_so(page, tmp_path):
+    say(page, f"say half; wait {tmp_path}/go; stop max_tokens")
+    expect(reply(page)).to_have_text("half")
+    (tmp_path / "go").touch()
+    expect(reply(page)).to_contain_text("Cut off: the agent reached a limit.")
 
 
 def test_files_are_uploaded_by_drop_paste_and_picker(page):

@@ -9,6 +9,7 @@ const EDITS = {
   thought: (message, { text }) => (message.thought += text),
   tool_call: (message, { tool_call: call }) => message.tools.set(call.id, call),
 };
+const ENDINGS = { interrupted: "Stopped.", length: "Cut off: the agent reached a limit." };
 
 export class Conversation {
   /** "connecting", "open", "lost", or "missing" while no conversation has this name. */
@@ -44,6 +45,7 @@ export class Conversation {
     else if (event === "question") this.question = data;
     else if (event === "answered") this.question = null;
     else if (event === "failure") this.#fail(data);
+    else if (event === "end") this.#end(data);
     else if (event === "status") this.status = data.status;
     this.#onChange();
   }
@@ -51,6 +53,11 @@ export class Conversation {
   #replace({ status, messages, approvals, errors }) {
     Object.assign(this, { status, messages: messages.map(adopt), question: approvals[0] ?? null });
     for (const error of errors) this.#fail(error);
+  }
+
+  #end({ reason }) {
+    this.messages.at(-1).ending = ENDINGS[reason];
+    this.changed.add(this.messages.at(-1));
   }
 
   /** An error is shown under the message that was the last when it happened. */
