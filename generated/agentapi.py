@@ -158,25 +158,6 @@ class ToolCall(TypedDict):
     detail: str
 
 
-class ActivityMessage(TypedDict):
-    id: int
-    role: ConversationRole
-    time: str
-    text: str
-    exact: bool
-    view: NotRequired[str]
-    note: str
-    thought: str
-    tool_calls: list[ToolCall]
-
-
-class ActivitySnapshot(TypedDict):
-    status: AgentStatus
-    messages: list[ActivityMessage]
-    approvals: list[Approval]
-    errors: list[ErrorBody]
-
-
 class ActivityText(TypedDict):
     message: int
     text: str
@@ -213,8 +194,7 @@ class ActivityUsage(TypedDict):
     completion_tokens: int
 
 
-class ActivityEnd(TypedDict):
-    reason: Literal["stop", "length", "interrupted", "failed"]
+Outcome: TypeAlias = Literal["stop", "length", "interrupted", "failed"]
 
 
 class TerminalRow(TypedDict):
@@ -250,4 +230,29 @@ Decision: TypeAlias = Literal["allow", "deny"]
 
 
 class ApprovalDecision(TypedDict):
-    decision: Decision
+    decision: NotRequired[Decision]
+    option: NotRequired[int]
+
+
+class ActivityMessage(TypedDict):
+    id: int
+    role: ConversationRole
+    time: str
+    text: str
+    exact: bool
+    view: NotRequired[str]
+    note: str
+    outcome: NotRequired[Outcome]
+    thought: str
+    tool_calls: list[ToolCall]
+
+
+class ActivitySnapshot(TypedDict):
+    status: AgentStatus
+    messages: list[ActivityMessage]
+    approvals: list[Approval]
+    errors: list[ErrorBody]
+
+
+class ActivityEnd(TypedDict):
+    reason: Outcome

@@ -60,6 +60,8 @@ def _message(message: log.Message) -> api.ActivityMessage:
     )
     if message.view is not None:
         body["view"] = message.view
+    if message.outcome:
+        body["outcome"] = message.outcome
     return body
 
 

@@ -3,6 +3,7 @@
 from moorage.generated import agentapi as api
 from moorage.handlers.call import Call
 from moorage.runner.conversation import Conversation
+from moorage.runner.events import Decision
 from moorage.runner.questions import Approval
 from moorage.runner.store import Summary
 
@@ -23,7 +24,8 @@ async def list_approvals(call: Call[None]) -> api.ApprovalList:
 
 async def decide_approval(call: Call[api.ApprovalDecision]) -> api.Done:
     # Whatever a spec's author adds to the enum, only this word allows.
-    call.conversation.decide(call.parameters["id"], "allow" if call.body.get("decision") == "allow" else "deny")
+    decision: Decision = "allow" if call.body.get("decision") == "allow" else "deny"
+    call.conversation.decide(call.parameters["id"], int(call.body["option"]) if "option" in call.body else decision)
     return {}
 
 

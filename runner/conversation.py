@@ -116,7 +116,7 @@ class Conversation:
             raise Refused("This agent has no terminal to take raw keys. Send a message of type user.")
         self.mooring.terminal.press(keys)
 
-    def decide(self, id: str, decision: Decision) -> None:
+    def decide(self, id: str, decision: Decision | int) -> None:
         if not self.approval or self.approval.id != id:
             raise NotFound(f"No question with the id {id!r} is open in the conversation {self.id!r}.")
         answer = self.approval.decided(decision)

@@ -26,6 +26,8 @@ class Message:
     """What we add at its end: a question, or a failure."""
     thought: Rope = field(default_factory=Rope)
     tools: dict[str, ToolCall] = field(default_factory=dict)
+    outcome: Outcome | None = None
+    """Set on the last message of a turn."""
     revision: int = 0
 
     def content(self, last: int | None = None) -> str:
@@ -146,6 +148,12 @@ class Log:
         message = self.current()
         message.note = f"{message.note}\n\n{text}" if message.note else text
         self._edit(message, Noted(message.note), len(message.note))
+
+    def conclude(self, outcome: Outcome) -> None:
+        """A turn ends with a message of the agent's, even an empty one."""
+        message = self.current()
+        message.outcome = outcome
+        message.revision += 1
 
     def report(self, text: str) -> None:
         self.errors.append(Error(text))

@@ -29,12 +29,14 @@ class Approval:
         possible = answer == "deny" or any(option.decision == answer for option in self.question.options)
         return answer if self.question.kind == "permission" and possible else None
 
-    def decided(self, decision: Decision) -> Option | Decision:
-        for option in self.question.options:
-            if option.decision == decision:
+    def decided(self, decision: Decision | int) -> Option | Decision:
+        for number, option in enumerate(self.question.options, 1):
+            if decision in (number, option.decision):
                 return option
+        if isinstance(decision, int):
+            raise Refused(f"There is no option {decision}:\n{self}")
         if decision == "allow":
-            raise Refused(f"No option allows this just once. Send an option's number as a message:\n{self}")
+            raise Refused(f"No option allows this just once. Send an option's number:\n{self}")
         return decision
 
     def meant_by(self, text: str) -> Option | str:

@@ -42,7 +42,7 @@ class Record:
     def close_turn(self, turn: Turn, outcome: Outcome) -> None:
         context = self.context
         turn.close_text()
-        self.log.current()  # A turn ends with a message of the agent's, even an empty one.
+        self.log.conclude(outcome)
         kept, context.pending = len(context.history), None
         if outcome == "interrupted" and turn.unattended and not (turn.stopped or turn.denied):
             turn.error = turn.error or TurnFailed("The turn was interrupted.")  # Half a reply must not look whole.
@@ -56,6 +56,7 @@ class Record:
                 del context.history[kept:]
         if turn.error:
             context.spoiled |= turn.unattended
+            self.log.conclude("failed")
             self.log.note(f"[The turn failed. {turn.error}]")
             self.log.report(str(turn.error))
             self.save()

@@ -31,7 +31,7 @@ CREATE TABLE conversations (
 CREATE TABLE messages (
     name TEXT NOT NULL, id INTEGER NOT NULL, role TEXT NOT NULL, text TEXT NOT NULL, time TEXT NOT NULL,
     exact INTEGER NOT NULL, view TEXT, note TEXT NOT NULL, thought TEXT NOT NULL, tools BLOB NOT NULL,
-    PRIMARY KEY (name, id)
+    outcome TEXT, PRIMARY KEY (name, id)
 );
 CREATE TABLE history (
     name TEXT NOT NULL, position INTEGER NOT NULL, role TEXT NOT NULL, text TEXT NOT NULL, images BLOB NOT NULL,
@@ -109,8 +109,8 @@ class Store:
             ]
             rows = db.execute("SELECT * FROM messages WHERE name = ? ORDER BY id", (name,))
             messages = [
-                Message(id, role, Rope(text), time, bool(exact), view, note, Rope(thought), _tools(tools))
-                for _, id, role, text, time, exact, view, note, thought, tools in rows
+                Message(id, role, Rope(text), time, bool(exact), view, note, Rope(thought), _tools(tools), outcome)
+                for _, id, role, text, time, exact, view, note, thought, tools, outcome in rows
             ]
         _, model, system, session, spoiled, pending, *_ = row
         self._saved[name] = _Saved(len(messages) - 1, 0, history, len(history))
@@ -125,7 +125,7 @@ class Store:
         with self._transaction() as db:
             row = (name, c.model, c.system, c.session, c.spoiled, c.pending, last.id + 1, last.time)
             db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-            db.executemany("REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", _rows(name, changed))
+            db.executemany("REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", _rows(name, changed))
             db.execute("DELETE FROM history WHERE name = ? AND position >= ?", (name, kept))
             added = ((name, at, s.role, s.text, _images(s)) for at, s in enumerate(c.history[kept:], kept))
             db.executemany("INSERT INTO history VALUES (?, ?, ?, ?, ?)", added)
@@ -157,7 +157,7 @@ class Store:
 def _rows(name: str, messages: Sequence[Message]) -> Iterator[tuple[object, ...]]:
     for m in messages:
         tools = orjson.dumps(list(m.tools.values()))
-        yield name, m.id, m.role, str(m.text), m.time, m.exact, m.view, m.note, str(m.thought), tools
+        yield name, m.id, m.role, str(m.text), m.time, m.exact, m.view, m.note, str(m.thought), tools, m.outcome
 
 
 def _tools(data: bytes) -> dict[str, ToolCall]:

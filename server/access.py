@@ -2,7 +2,6 @@
 
 import argparse
 import ipaddress
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,16 +22,6 @@ class Port:
     number: int
     guard: Guard
     origins: Sequence[str]
-
-
-def key(flags: argparse.Namespace) -> str | None:
-    if flags.api_key is not None and flags.api_key_env:
-        raise SetupError("Give --api-key or --api-key-env, not both.")
-    if flags.api_key_env and not os.environ.get(flags.api_key_env, "").strip():
-        raise SetupError(f"--api-key-env names {flags.api_key_env}, which is unset or empty.")
-    if flags.api_key is not None and not flags.api_key.strip():
-        raise SetupError("--api-key is empty.")
-    return os.environ.get(flags.api_key_env or "", flags.api_key or "").strip() or None
 
 
 def ports(flags: argparse.Namespace, specs: dict[str, Spec], *, keyed: bool, as_agentapi: bool) -> list[Port]:

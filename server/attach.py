@@ -16,6 +16,7 @@ from moorage.runner.errors import SetupError
 from moorage.server import attach_window
 from moorage.server.attach_remote import Refusal, Remote, connect
 from moorage.server.attach_window import Window
+from moorage.server.flags import key
 
 _DETACH = "\x1d"
 _SCROLLS = {"\x1b[5~": -1, "\x1b[6~": 1}
@@ -30,19 +31,17 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("-u", "--url", default="localhost:3284", help="AgentAPI's address (default: %(default)s)")
     parser.add_argument("-c", "--conversation", metavar="NAME", default="default", help="(default: %(default)s)")
     keys = parser.add_mutually_exclusive_group()
-    keys.add_argument("--api-key", metavar="KEY", default="", help="the server's key")
+    keys.add_argument("--api-key", metavar="KEY", help="the server's key")
     keys.add_argument("--api-key-env", metavar="NAME", help="the variable that holds it, which keeps it out of `ps`")
     flags = parser.parse_args(arguments)
-    key = (os.environ.get(flags.api_key_env, "") if flags.api_key_env else flags.api_key).strip()
-    if flags.api_key_env and not key:
-        raise SetupError(f"--api-key-env names {flags.api_key_env}, which is unset or empty.")
+    secret = key(flags) or ""
     if not (os.isatty(0) and os.isatty(1)):
         raise SetupError("moorage attach needs a terminal as its input and its output.")
-    return asyncio.run(_attach(flags.url, key, flags.conversation))
+    return asyncio.run(_attach(flags.url, secret, flags.conversation))
 
 
-async def _attach(url: str, key: str, name: str) -> int:
-    async with connect(url, key, name) as remote:
+async def _attach(url: str, secret: str, name: str) -> int:
+    async with connect(url, secret, name) as remote:
         code = await _Session(remote, Window(name)).run()
     if code == 0:
         print("Detached. The agent is still running.")

@@ -18,6 +18,7 @@ _ABOUT = """Serve an agent through AgentAPI and an OpenAI-compatible chat API. W
 open; naming one opens only that one. Each of AgentAPI's flags, marked *, can also be set by a variable: --term-width by
 AGENTAPI_TERM_WIDTH, and so on."""
 _SWITCHES = ("--load-state", "--save-state", "--print-openapi", "--experimental-acp", "--acp", "--insecure-no-auth")
+_MOST_CELLS = 1_000_000
 _TRUTHS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
 
 
@@ -34,8 +35,20 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     flags.team = split == len(arguments) and len(flags.command) == 1 and _is_team(flags.command[0])
     if flags.team:
         flags = _parser(team=True).parse_intermixed_args(ours, argparse.Namespace(team=True))
+    if flags.term_width * flags.term_height > _MOST_CELLS:
+        raise SetupError(f"--term-width times --term-height is at most {_MOST_CELLS:,}.")
     flags.command += arguments[split + 1 :]
     return flags
+
+
+def key(flags: argparse.Namespace) -> str | None:
+    if flags.api_key is not None and flags.api_key_env:
+        raise SetupError("Give --api-key or --api-key-env, not both.")
+    if flags.api_key_env and not os.environ.get(flags.api_key_env, "").strip():
+        raise SetupError(f"--api-key-env names {flags.api_key_env}, which is unset or empty.")
+    if flags.api_key is not None and not flags.api_key.strip():
+        raise SetupError("--api-key is empty.")
+    return os.environ.get(flags.api_key_env or "", flags.api_key or "").strip() or None
 
 
 def _is_team(word: str) -> bool:

@@ -25,6 +25,7 @@ from moorage.runner.store import Store
 from moorage.server import access, agents, dropin, listener, logs, reloading, spec
 from moorage.server.api import Api
 from moorage.server.edge import Edge
+from moorage.server.flags import key
 from moorage.server.operation import Terms
 from moorage.web.pages import Pages
 
@@ -38,7 +39,7 @@ def main(flags: argparse.Namespace, *, as_agentapi: bool) -> int:
         return 0
     if flags.heartbeat < 0.01:
         raise SetupError("--heartbeat is at least 10ms.")
-    terms = Terms(access.key(flags), flags.max_request_size)
+    terms = Terms(key(flags), flags.max_request_size)
     ports = access.ports(flags, specs, keyed=bool(terms.key), as_agentapi=as_agentapi)
     logs.configure(as_json=flags.log_format == "json", level=flags.log_level)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -83,7 +83,7 @@ def test_an_option_of_a_closed_question_does_not_answer_the_next(page, acp, name
     acp.post("no", name).raise_for_status()
     expect(page.locator("#question pre")).to_have_text("second")
     stale.evaluate("(node) => node.click()")
-    expect(page.get_by_role("alert")).to_contain_text("no longer open")
+    expect(page.get_by_role("alert")).to_contain_text("No question with the id")
     button(page, "Deny").click()
     expect(reply(page)).to_have_text("denied denied")
 
@@ -103,6 +103,8 @@ def test_a_refused_message_is_kept_and_stop_ends_the_turn(page):
     button(page, "Stop").click()
     status_is(page, "Ready")
     expect(page.get_by_role("alert")).to_be_hidden()
+    expect(page.locator(".ending")).to_have_text("Stopped.")
+    page.reload()
     expect(page.locator(".ending")).to_have_text("Stopped.")
 
 

@@ -33,7 +33,7 @@ JSON = st.recursive(
 def stored(path):
     context = Context("m", "be\0brief", [Said("user", "a", (Image("image/png", b"\xff"),))], "s", True, b"print")
     tools = {"1": ToolCall("1", "Read", "done", "x" * 50_000)}
-    message = Message(0, "agent", Rope("text\0"), TIME, False, "view", "note", Rope("thought"), tools)
+    message = Message(0, "agent", Rope("text\0"), TIME, False, "view", "note", Rope("thought"), tools, "length")
     with contextlib.closing(Store(path)) as store:
         store.save("a'b", context, [message])
     return context, message

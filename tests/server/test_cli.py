@@ -26,7 +26,7 @@ def specs():
 
 def addresses(specs, line, as_agentapi=False):
     parsed = flags.parse(line.split())
-    ports = access.ports(parsed, specs, keyed=bool(access.key(parsed)), as_agentapi=as_agentapi)
+    ports = access.ports(parsed, specs, keyed=bool(flags.key(parsed)), as_agentapi=as_agentapi)
     return [(port.host, port.number) for port in ports]
 
 
@@ -51,6 +51,7 @@ def test_naming_one_port_opens_only_that_one(specs):
         ("-o app.example", "https://"),
         ("--cors-origin ~(", "cannot be read"),
         ("-W 9", "below 10"),
+        ("-W 2000", "at most 1,000,000"),
         ("--conversation-ttl 30", "--conversation-ttl"),
         ("--load-state=perhaps", "true or false"),
         ("--prot 1", "--prot"),

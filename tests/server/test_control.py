@@ -25,6 +25,19 @@ def test_a_question_ends_a_message_and_is_decided_once(acp, name, decision, outc
     assert approvals(acp, name) == []
 
 
+def test_an_option_is_picked_by_its_number(acp, name):
+    acp.turn("ask rm x", name)
+    path = f"/approvals/{approvals(acp, name)[0]['id']}"
+    for body, status in [
+        ({}, 422),
+        ({"option": 1, "decision": "deny"}, 422),
+        ({"option": 5}, 400),
+        ({"option": 1}, 200),
+    ]:
+        assert acp.api.post(path, json=body, headers=named(name)).status_code == status
+    assert acp.settle(name) == "always"
+
+
 @pytest.mark.parametrize(
     ("words", "outcome"), [("YES", "allowed"), (" no\n", "denied"), ("1", "always"), ("reject ONCE", "denied")]
 )

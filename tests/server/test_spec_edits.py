@@ -31,7 +31,7 @@ def edited(tmp_path_factory):
     schemas = agentapi["components"]["schemas"]
     schemas["MessageType"]["enum"] = ["user"]
     schemas["MessageRequestBody"]["required"] = ["content"]
-    schemas["ApprovalDecision"]["required"].append("reason")
+    schemas["ApprovalDecision"]["required"] = ["reason"]
     agentapi["components"]["parameters"]["ConversationId"]["schema"]["maxLength"] = 8
     agentapi["servers"] = [{"url": "http://127.0.0.1:3284/api/"}]
     paths["/state"] = paths.pop("/status")

@@ -9,7 +9,6 @@ const EDITS = {
   thought: (message, { text }) => (message.thought += text),
   tool_call: (message, { tool_call: call }) => message.tools.set(call.id, call),
 };
-const ENDINGS = { interrupted: "Stopped.", length: "Cut off: the agent reached a limit." };
 
 export class Conversation {
   /** "connecting", "open", "lost", or "missing" while no conversation has this name. */
@@ -56,7 +55,7 @@ export class Conversation {
   }
 
   #end({ reason }) {
-    this.messages.at(-1).ending = ENDINGS[reason];
+    this.messages.at(-1).outcome = reason;
     this.changed.add(this.messages.at(-1));
   }
 

@@ -6,6 +6,7 @@ import { forgetMarkdown, LONGEST, renderMarkdown } from "./markdown.js";
 import { setText } from "./text.js";
 
 const PARTS = ["thought", "tools", "body", "screen", "notes", "ending"];
+const ENDINGS = { interrupted: "Stopped.", length: "Cut off: the agent reached a limit." };
 
 export class MessageView {
   #message;
@@ -23,7 +24,7 @@ export class MessageView {
    * `asking`: its note is the open question, which has a place of its own.
    */
   draw({ near, busy, asking }) {
-    const { role, text, exact, view, thought, tools, note, errors, ending } = this.#message;
+    const { role, text, exact, view, thought, tools, note, errors, outcome } = this.#message;
     // A screen streams, while its exact text may come only at the end.
     const fromScreen = view !== undefined && (busy || !exact || !text);
     const shown = fromScreen ? view : text;
@@ -33,7 +34,7 @@ export class MessageView {
     if (shown || this.#parts.body) this.#drawBody(shown, kind, near);
     if (view && !fromScreen && view.trim() !== text.trim()) this.#fold("screen", "As the screen showed it", view);
     if (note || errors.length) this.#drawNotes(asking && !errors.length ? "" : note, errors);
-    if (ending) setText(this.#part("ending"), ending);
+    if (outcome in ENDINGS) setText(this.#part("ending"), ENDINGS[outcome]);
   }
 
   /** Most messages have only a body, so a part is made when it is first needed. */

@@ -1,6 +1,6 @@
 // The open question, with what it is about and its answers.
 
-import { call, send } from "./api.js";
+import { call } from "./api.js";
 import { codeLines, reveal } from "./code.js";
 import { button, byId, element } from "./dom.js";
 import { attempt } from "./trouble.js";
@@ -18,13 +18,6 @@ export function drawQuestion({ name, question }) {
   card.replaceChildren(...(question ? parts(name, question) : []));
 }
 
-/** An option goes as a message, which names no question. Sent late, it would answer the next one, or be a prompt. */
-async function choose(name, id, index) {
-  const { approvals } = await call("listApprovals", { name });
-  if (approvals[0]?.id !== id) throw new Error("That question is no longer open.");
-  await send(name, "user", `${index + 1}`);
-}
-
 function parts(name, { id, kind, title, detail, options }) {
   let answering = false;
   const answer = (action) => async (event) => {
@@ -33,11 +26,12 @@ function parts(name, { id, kind, title, detail, options }) {
     answering = true;
     answering = await attempt(action);
   };
-  const decide = (decision) => answer(() => call("decideApproval", { name, id, body: { decision } }));
-  const choices = options.map((label, index) => button(label, answer(() => choose(name, id, index))));
+  const decide = (body) => answer(() => call("decideApproval", { name, id, body }));
+  const choices = options.map((label, index) => button(label, decide({ option: index + 1 })));
   const actions = element("div", { className: "actions" });
   if (kind === "permission") {
-    actions.append(button("Allow", decide("allow"), "primary"), button("Deny", decide("deny")));
+    actions.append(button("Allow", decide({ decision: "allow" }), "primary"));
+    actions.append(button("Deny", decide({ decision: "deny" })));
     const all = element("div", { className: "actions" }, ...choices);
     if (choices.length) actions.append(element("details", {}, element("summary", {}, "All options"), all));
   } else actions.append(...choices);
