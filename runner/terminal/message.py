@@ -30,7 +30,7 @@ class Message:
         self._size = 0
         self._rest = ""
         self._began = time.monotonic()
-        self.lost = self.hollow = False
+        self.lost = self.hollow = self.cut = False
         screen = console.screen
         if prompt is None:
             console.tape.start(screen.top)
@@ -43,14 +43,14 @@ class Message:
             self._dialog = list(map(squeeze, _lines(console.tape.read()))) if foot else []
         console.on_scroll = self._fold
 
-    @property
-    def cut(self) -> bool:
-        return self._size > MAX_REPLY
-
     def read(self, *, foot: int = 0, prompt: str = "", final: bool = False) -> str:
         """`foot` lines at the end are a dialog, and `prompt` ends the last line."""
-        if self.cut:
-            return "".join([*self._folded, "\n", CUT]).lstrip("\n")
+        live = "" if self._size > MAX_REPLY else self._live(foot, prompt, final=final)
+        text = "".join([*self._folded, live]).strip("\n")
+        self.cut = self._size > MAX_REPLY or len(text) > MAX_REPLY
+        return f"{text[:MAX_REPLY]}\n{CUT}" if self.cut else text
+
+    def _live(self, foot: int, prompt: str, *, final: bool) -> str:
         lines = _lines(self._rest + self._console.tape.read())
         if foot:
             del lines[-_count(self._console, foot) :]
@@ -58,8 +58,7 @@ class Message:
             del lines[len(above_box(lines, self._profile)) :]
         elif lines and prompt.strip():
             _drop_prompt(lines, prompt, self._console.screen.width)
-        text = self._clean(lines, final=final)
-        return "".join([*self._folded, text.rstrip()]).strip("\n")
+        return self._clean(lines, final=final).rstrip()
 
     def close(self) -> None:
         self._console.on_scroll = None
@@ -69,12 +68,12 @@ class Message:
         if self._console.tape.size < _FOLD_AT + (0 if self._folded else 3 * len(self._typed or "")):
             return
         text = self._rest + self._console.tape.take()
-        if not self.cut:
+        if self._size <= MAX_REPLY:
             # Chrome can span lines, but seldom paragraphs.
             end = max(text.rfind("\n\n", -5000), 0) or max(text.rfind("\n"), 0) or len(text.rstrip(" ")) or len(text)
             text, self._rest = text[:end], text[end:]
             text = self._clean([line.rstrip() for line in text.split("\n")], final=False)
-            self._folded.append(text[: MAX_REPLY - self._size])
+            self._folded.append(text)
             self._size += len(text)
 
     def _clean(self, lines: list[str], *, final: bool) -> str:
