@@ -1,6 +1,8 @@
 """The life of one ACP process, from its start to its end."""
 
 import asyncio
+import functools
+import gc
 import importlib
 import logging
 from collections.abc import Coroutine, Sequence
@@ -65,7 +67,7 @@ class AcpTransport:
             self._emit(Exit(f"The command {self._command[0]!r} could not be started: {error.strerror}."))
             return
         # The SDK is as slow to import as an agent is to start. This way neither the server nor the agent waits for it.
-        await asyncio.to_thread(importlib.import_module, "moorage.runner.acp.client")
+        await asyncio.to_thread(_load_sdk)
         from moorage.runner.acp.client import Client
         from moorage.runner.acp.session import Unusable
 
@@ -104,3 +106,9 @@ class AcpTransport:
         if not task.cancelled() and (error := task.exception()):
             _log.error("The ACP transport failed.", exc_info=error)
             self._exit(f"moorage could not follow the agent ({type(error).__name__}).")
+
+
+@functools.cache
+def _load_sdk() -> None:
+    importlib.import_module("moorage.runner.acp.client")
+    gc.freeze()  # Else each full collection walks its schema, and stops the server for as long.
