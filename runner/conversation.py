@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from moorage.runner import events
@@ -28,14 +28,12 @@ class Home(Protocol):
 
     agent: Agent
     berths: Berths
+    on_turn: Callable[[Turn], None]
+    on_exit: Callable[[str, events.Exit], None]
 
     def save(self, conversation: "Conversation", new: Sequence[Message]) -> None: ...
 
     def changed(self, conversation: "Conversation") -> None: ...
-
-    def finished(self, turn: Turn) -> None: ...
-
-    def exited(self, conversation: "Conversation", event: events.Exit) -> None: ...
 
 
 class Conversation:
@@ -271,7 +269,7 @@ class Conversation:
         self._close_question()
         self.mooring.reprieve()
         self.record.close_turn(turn, outcome)
-        self._home.finished(turn)
+        self._home.on_turn(turn)
 
     def _exit(self, event: events.Exit) -> None:
         unresumable = not self.mooring.ready and self.context.session and self._home.agent.resumes
@@ -281,7 +279,7 @@ class Conversation:
             self.log.report(event.message)
         self._lose_agent(event.message)
         if not unresumable:
-            self._home.exited(self, event)
+            self._home.on_exit(self.id, event)
 
     def _give_up(self) -> None:
         self._lose_agent(f"The agent did not stop within {INTERRUPT_PATIENCE:.0f} s, so it was ended.")

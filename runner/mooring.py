@@ -20,7 +20,6 @@ class Mooring:
         self.ready = False
         self.informed = False
         """The running agent knows the conversation so far."""
-        self.launches = 0
         self.last_words = "The agent was ended before it was ready."
         self.changed = Bell()
         self.painted = Bell()
@@ -38,7 +37,6 @@ class Mooring:
             if self.transport is transport:  # It is let go of a moment before it closes.
                 self._emit(event)
 
-        self.launches += 1
         self.transport = transport = self._agent.launch(launch, emit)
 
     def cast_off(self, name: str) -> None:

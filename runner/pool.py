@@ -146,12 +146,6 @@ class Pool:
         elif rank == _SPARE and conversation.mooring.ready and self._stocking:
             self.restock()
 
-    def finished(self, turn: Turn) -> None:
-        self.on_turn(turn)
-
-    def exited(self, conversation: Conversation, event: Exit) -> None:
-        self.on_exit(conversation.id, event)
-
     def _rank(self, conversation: Conversation) -> int | None:
         if not conversation.mooring.transport:
             return None

@@ -17,7 +17,7 @@ from moorage.runner.transport import Emit
 class Reply:
     def __init__(self, quirks: Quirks, emit: Emit, *, to_command: bool) -> None:
         self.tools = Tools()
-        self._quirks, self._emit = quirks, emit
+        self._emit = emit
         self._knows_own_text = quirks.own_text_lacks_id and not to_command  # It answers a command itself.
         self._error_text, self._aside = re.compile(quirks.error_text, re.DOTALL), re.compile(quirks.aside)
         self._said, self._thought = _Stream(), _Stream()

@@ -60,10 +60,6 @@ class Message:
             _drop_prompt(lines, prompt, self._console.screen.width)
         return self._clean(lines, final=final).rstrip()
 
-    def close(self) -> None:
-        self._console.on_scroll = None
-        self._console.tape.stop()
-
     def _fold(self) -> None:
         if self._console.tape.size < _FOLD_AT + (0 if self._folded else 3 * len(self._typed or "")):
             return

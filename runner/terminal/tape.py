@@ -19,10 +19,6 @@ class Tape:
         self._screen.mark(0 if self._screen.alternate else row)
         self._on_primary = not self._screen.alternate
 
-    def stop(self) -> None:
-        self.take()
-        self._rolling = False
-
     def erased(self, *, scrollback: bool) -> None:
         """What the program draws next starts at the top. If the scrollback went too, it draws everything anew."""
         if self._rolling and not self._screen.alternate:
