@@ -36,6 +36,7 @@ class TeamTransport:
         session.agent, self._session_id = member.name, ""
         self._position = 0
         """The length of the history, as the conversation keeps it."""
+        self._cancelled: asyncio.Task[Event] | None = None
         self._task = asyncio.create_task(self._start(entry))
         self._task.add_done_callback(lambda task: self._emit(_outcome(task)))
 
@@ -61,7 +62,9 @@ class TeamTransport:
         self._bench.questions.answer(answer)
 
     def interrupt(self) -> None:
-        if not self._task.cancelling():  # A second cancellation would cut the cleaning up short.
+        # A second cancellation would cut the cleaning up short. `Task.cancelling` would count anyio's own too.
+        if self._cancelled is not self._task:
+            self._cancelled = self._task
             self._task.cancel()
 
     async def close(self) -> None:

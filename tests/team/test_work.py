@@ -8,7 +8,7 @@ import pytest
 from moorage.runner.events import End, Failure, Question, Text, Thought, ToolCall
 from moorage.runner.prompts import Prompt
 from moorage.runner.team.threads import MAX_DEPTH, MAX_HANDOFFS
-from tests.model import Call, Fail, Gate, Truncated
+from tests.model import Call, Fail, Gate, Stall, Truncated
 from tests.serving import eventually
 from tests.team.teams import tools
 
@@ -174,3 +174,14 @@ async def test_a_readonly_agent_has_only_tools_that_read(team, model):
     async with team(readonly=True, use_toolsets=["files"], top=shared) as talk:
         await talk.turn("go")
     assert model.requests[0].tools == ["read_file"]
+
+
+async def test_an_interrupt_is_heard_at_every_step_of_a_models_call(team, model):
+    model.default = lambda request: [Stall(600)]
+    async with team() as talk:
+        for steps in [*range(40)] * 3:
+            talk.transport.send(Prompt("go"))
+            for _ in range(steps):
+                await asyncio.sleep(0)
+            talk.transport.interrupt()
+            assert (await talk.until(patience=20))[-1] == End("interrupted")
