@@ -148,9 +148,12 @@ class Turn:
         exact = record.wording.text(final=True)
         if not failure:
             self._reply.quote(exact)
-        text = exact if self._message.lost and exact else self._text
+        plain = ending.plain and not failure and not self._interruption
+        # aider's own threads can draw over the end of its reply.
+        spoilt = self._message.lost or (plain and not record.wording.is_painted(self._text, reach=len(self._text)))
+        text = exact if spoilt and exact else self._text
         self._reply.close(ending.without_failure(text) if failure else text, hold=bool(failure))
-        record.finish(plain=ending.plain and not failure and not self._interruption)
+        record.finish(plain=plain)
         if failure:
             return Failure(failure)
         return End("interrupted" if self._interruption else "length" if self._message.cut else "stop")

@@ -50,10 +50,10 @@ class Wording:
                 texts.append(closing)
         return "\n\n".join(texts)
 
-    def is_painted(self, view: str) -> bool:
+    def is_painted(self, view: str, reach: int = 2000) -> bool:
         """Whether a view shows the last words, whatever has become of their markup."""
         lines = map(_letters, reversed(self.last[-400:].split("\n")))
-        return next(filter(None, lines), "")[-16:] in _letters(view[-2000:])
+        return next(filter(None, lines), "")[-16:] in _letters(view[-reach:])
 
 
 def _letters(text: str) -> str:

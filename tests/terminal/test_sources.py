@@ -26,7 +26,7 @@ AGENT = """
     note(role='agent', parts=[{'text': 'From an earlier session.'}], session='s-1')
     while True:
         said = input('> ')
-        print('On screen: ' + said)
+        print('On screen: ' + said.replace('garbled', '?'))
         if said == 'fail':
             note(error='HTTP 400')
         elif said != 'mute':
@@ -43,6 +43,7 @@ async def test_text_is_exact_while_the_source_speaks_and_the_screens_when_it_doe
         for sessions in ([Session("s-1")], []):
             events = await it.turn("hi")
             assert (events.text, events.view, events.of(Session)) == ("# One\n\n**hi**", "On screen: hi", sessions)
+        assert (await it.turn("garbled")).view == "# One\n\n**garbled**"
         assert (await it.turn("fail"))[-1] == Failure("HTTP 400")
         assert (await it.turn("mute")).of(Text) == [Text("On screen: mute", exact=False)]
 
