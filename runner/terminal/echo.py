@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from moorage.runner.terminal import layout
 
-_NOISE = dict.fromkeys([*map(ord, " \t\n\xa0>❯›`*_#"), *range(0x2500, 0x25A0), 0x200B, 0x200D, 0xFE0F])
+CONTINUATION = re.compile(r" *\.{3}:? *")
+"""The prompt of Python and its like within a block, with any indent that they add."""
+_NOISE = dict.fromkeys([*map(ord, " \t\n\xa0>❯›`*_#\\"), *range(0x2500, 0x25A0), 0x200B, 0x200D, 0xFE0F])
 _BORDER = re.compile(r"\s*[\u2500-\u259f][\u2500-\u259f\s]*")
 _PLACEHOLDER = re.compile(r"\[Paste[^]]*\]", re.IGNORECASE)
 _CLOCK = re.compile(r"\s\d\d?:\d\d(?: ?[AP]M)?[\s┃]*$")
@@ -21,6 +23,7 @@ class Echo:
     def __init__(self, typed: str, prompt: str = "") -> None:
         self._wanted = squeeze(typed)
         self._prompt = prompt.strip()
+        self._open_ended = typed.endswith("\n")
 
     def holds(self, text: str) -> bool:
         """Whether the text might be a piece of what was typed."""
@@ -48,6 +51,8 @@ class Echo:
             if not self._wanted.startswith(bare, done):
                 return index + 1 if _PLACEHOLDER.search(lines[index]) else self._rejoin(lines, index, done)
             done, index = done + len(bare), index + 1
+        while index < len(lines) and CONTINUATION.fullmatch(lines[index]) and self._open_ended:
+            index += 1
         return max(index, start + 1)
 
     def _rejoin(self, lines: Sequence[str], index: int, done: int) -> int:
@@ -63,6 +68,8 @@ class Echo:
         whole = squeeze(line)
         if done and self._wanted.startswith(whole, done):
             return whole
+        if done and (continued := CONTINUATION.match(line)):
+            return squeeze(line[continued.end() :])
         bare = squeeze(line.lstrip().removeprefix(self._prompt))
         if self._wanted.startswith(bare, done):
             return bare

@@ -3,10 +3,11 @@
 import re
 
 from moorage.runner.terminal.console import Console
+from moorage.runner.terminal.echo import CONTINUATION
 from moorage.runner.terminal.stance import Stance
 
-LIKE_A_PROMPT = re.compile(r"(?:[>$#%:?|)\]❯›»➜λ]|\.\.\.) $|[>$#]$")
-_SURELY_A_PROMPT = re.compile(r"\S{0,40}[>$#%❯›] |\s*\.{3,}>? |\| |\(\w+\) ")
+LIKE_A_PROMPT = re.compile(r"[>$#%:?|)\]❯›»➜λ] $|\.\.\.:? +$|[>$#]$")
+_SURELY_A_PROMPT = re.compile(r"\S{0,40}[>$#%❯›] |\s*\.{3,}[>:]? +|\| |\(\w+\) ")
 _MOST_PROMPTS = 32
 _UNSURE = 0.1
 _PASTE_ECHO = 0.3
@@ -52,9 +53,11 @@ class Prompting:
             self.current = prompt
             return 0.0 if likely else _UNSURE
         fresh = _SURELY_A_PROMPT.fullmatch(line) if now.raw or now.cooked else likely
+        if now.cooked and now.blocked and not resting.blocked:  # Code that it runs has asked for a line.
+            fresh = likely
         if not answered or (resting.listening and not now.listening) or not (known or (fresh and now.listening)):
             return None
         self.current = prompt
         if self.pasting and not signals.unpasted and self._toggles_paste is not False and doubt:
-            return doubt if self._toggles_paste else _PASTE_ECHO
+            return doubt if self._toggles_paste and not CONTINUATION.fullmatch(line) else _PASTE_ECHO
         return 0.0 if known or now.editing else _UNSURE

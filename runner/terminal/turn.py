@@ -1,12 +1,12 @@
 """One turn: from the first key to the moment that the program wants input again."""
 
 import time
-from collections.abc import Sequence
 
 from moorage.runner.errors import Refused
 from moorage.runner.events import End, Failure
 from moorage.runner.prompts import Prompt
 from moorage.runner.terminal.dialogs import CLOSE, Dialog
+from moorage.runner.terminal.echo import CONTINUATION
 from moorage.runner.terminal.ending import Ending
 from moorage.runner.terminal.interruption import Interruption
 from moorage.runner.terminal.message import Message
@@ -52,8 +52,8 @@ class Turn:
         """The program has gone: pass on what it wrote last."""
         self._reply.close(self._read(final=True))
 
-    async def _enter(self, entries: Sequence[str]) -> None:
-        rig = self._rig
+    async def _enter(self, entries: list[str]) -> None:
+        rig, several = self._rig, "\n" in "\n".join(entries)
         for index, entry in enumerate(entries):
             if self._interruption:
                 return
@@ -71,7 +71,9 @@ class Turn:
             rig.watch.activity.begin(entry)
             rig.console.type(last_keys)
             await rig.console.change(0.002)
-            await self._follow(more=index + 1 < len(entries))
+            await self._follow(more=(more := index + 1 < len(entries)))
+            if several and entry and not more and CONTINUATION.fullmatch(rig.watch.prompts.current):
+                entries.append("")  # A block runs only after an empty line.
 
     async def _follow(self, *, more: bool) -> None:
         console, watch = self._rig.console, self._rig.watch

@@ -84,15 +84,14 @@ class Typist:
             self._check_line(text)
             return text + ENTER
         if not now.raw:
-            return self._pasted(text) + ENTER
+            await self._deliver(self._pasted(text))  # Python's REPL takes all that waits for part of the paste.
+            return ENTER
         # The space closes a completion popup, and keeps a last backslash from escaping the Enter.
         keys = self._pasted(text + " " if _OPEN_END.search(text[-300:]) and not _BARE_COMMAND.match(text) else text)
         if (wait := self._profile.enter_after) == 0:
             return keys + ENTER
         before, echo = self._foot(), Echo(text[-300:])
-        console.type(keys)
-        while not console.pty.all_read():
-            await console.change(0.005)
+        await self._deliver(keys)
         deadline = time.monotonic() + _ECHO_PATIENCE
         while time.monotonic() < deadline:
             if (foot := self._foot()) != before and (echo.ends(foot) or console.quiet > 0.5):
@@ -100,6 +99,11 @@ class Typist:
             await console.change(0.05)
         await console.pause(_ENTER_AFTER if wait is None else wait)
         return ENTER
+
+    async def _deliver(self, keys: str) -> None:
+        self._console.type(keys)
+        while not self._console.pty.all_read():
+            await self._console.change(0.005)
 
     def _foot(self) -> str:
         rows = self._console.rows()

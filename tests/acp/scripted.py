@@ -30,6 +30,7 @@ import itertools
 import json
 import os
 import queue
+import subprocess
 import sys
 import threading
 import time
@@ -204,7 +205,7 @@ class Turn:
         os._exit(int(code))
 
     def do_daemon(self, _):
-        return os.posix_spawnp("sleep", ["sleep", "300"], os.environ, setsid=True)
+        return subprocess.Popen(["sleep", "300"], start_new_session=True).pid
 
     def do_stderr(self, size):
         print("e" * int(size), file=sys.stderr, flush=True)

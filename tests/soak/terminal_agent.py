@@ -1,6 +1,7 @@
 """The demo agent's terminal, with the steps of tests/acp/scripted.py. Each step that runs is noted in a file."""
 
 import os
+import subprocess
 import sys
 
 from moorage.runner.terminal import demo
@@ -18,7 +19,7 @@ def respond(request, heard):
             case "big":
                 demo.write(("x" * 63 + "\n") * (int(rest) // 64))
             case "daemon":
-                os.posix_spawnp("sleep", ["sleep", "300"], os.environ, setsid=True)
+                subprocess.Popen(["sleep", "300"], start_new_session=True)
             case "exit":
                 os._exit(int(rest))
 

@@ -216,3 +216,19 @@ async def test_an_idle_program_costs_no_looks(tmp_path, monkeypatch):
         monkeypatch.setattr("moorage.runner.terminal.watch.Watch.stirs", lambda _: timers.append(1))
         await holds(python, 0.4)
         assert len(timers) <= 1
+
+
+async def test_a_block_of_several_lines_is_closed_and_run(tmp_path):
+    async with ready(tmp_path, PYTHON) as python:
+        for block in ("for n in 1, 2:\n    print(n)", "for n in 1, 2:\n    print(n)\n"):
+            assert (await python.turn(block)).text == "1\n2"
+
+
+async def test_enter_comes_apart_for_an_editor_that_takes_all_that_waits_as_the_paste(tmp_path):
+    body = """
+        tty.setcbreak(0); write('\\x1b[?2004h>>> ')
+        pasted = os.read(0, 999); write('a\\n... b')
+        write('\\n%a\\n>>> ' % [pasted, os.read(0, 999)]); os.read(0, 1)
+    """
+    async with ready(tmp_path, script(body)) as it:
+        assert (await it.turn("a\nb")).text == r"[b'\x1b[200~a\nb\x1b[201~', b'\n']"

@@ -63,7 +63,7 @@ class Walk:
             name = str(file).removeprefix(f"{self._policy.directory}/")
             try:
                 with file.open("rb") as stream:
-                    if b"\0" in stream.peek():
+                    if b"\0" in stream.peek()[:8000]:
                         continue
                     if file.stat().st_size > MAX_SEARCHED:
                         raise OSError(0, f"larger than {MAX_SEARCHED >> 20} MiB")
