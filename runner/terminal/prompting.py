@@ -23,6 +23,11 @@ class Prompting:
         self.current = ""
         """The prompt at the cursor, if the last look found one."""
 
+    @property
+    def repasted(self) -> bool:
+        """Paste mode has come on in this turn."""
+        return self._console.screen.pasting and (self._console.signals.unpasted or not self.pasting)
+
     def learn(self, line: str | None) -> None:
         """The program is idle, with that line at its cursor."""
         if self.pasting:
@@ -47,9 +52,9 @@ class Prompting:
         # A new prompt such as `Name: ` is part of the reply.
         prompt = known or ("" if re.search(r"\w[:?] ?$", line) else line)
         if now.stalled and (known or not now.raw):
-            self.current = prompt if likely or (signals.unpasted and self._console.screen.pasting) else ""
+            self.current = prompt if likely or self.repasted else ""
             return 0.0
-        if signals.unpasted and self._console.screen.pasting and answered and line.strip():
+        if self.repasted and answered and (line.strip() or now.editing):
             self.current = prompt
             return 0.0 if likely else _UNSURE
         fresh = _SURELY_A_PROMPT.fullmatch(line) if now.raw or now.cooked else likely

@@ -100,6 +100,8 @@ class Watch:
             return None
         if now.stalled and not self.boxed:
             return 0.0
+        if now.editing and console.screen.pasting and not rows:  # A line editor with no prompt.
+            return _UNKNOWN_SCREEN
         if not now.cooked:
             return LAST_RESORT if rows or now.stalled else None
         # The search for a poll is costly, so it waits for the quiet that must come anyway.
@@ -129,8 +131,7 @@ class Watch:
         return LAST_RESORT if more and needed is None and now.listening else needed
 
     def _line_end(self, now: Stance, resting: Stance, *, signalled: bool) -> float | None:
-        console = self._console
-        repasted = console.signals.unpasted and console.screen.pasting
+        console, repasted = self._console, self.prompts.repasted
         if (line := console.prompt()) is None:  # It has started a full-screen program, or draws below its prompt.
             if now.stalled or (repasted and not console.screen.alternate):
                 return _SETTLE

@@ -36,6 +36,7 @@ PROGRAMS = {
             ("await new Promise(done => setTimeout(done, 2500, 'late'))", "'late'"),
         ],
     ),
+    "bc": (["bc", "-q"], [("x = 6", ""), ("x * 7\nx", "42\n6")]),
     "gdb": (["gdb", "-q", "-nx"], [("p 6 * 7", "$1 = 42"), ("shell sleep 2.5; echo late", "late")]),
 }
 
