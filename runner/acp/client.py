@@ -5,6 +5,7 @@ It stands on the SDK's `Connection`. Its `ClientSideConnection` would drop the u
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeAlias
 
@@ -28,7 +29,7 @@ from moorage.runner.transport import Emit, Workplace
 
 Owner: TypeAlias = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
-_CANCEL_AGAIN = 0.5
+_CANCEL_AFTER, _CANCEL_AGAIN = 0.2, 0.5
 _SESSION_LOST = RequestError.resource_not_found().code
 
 
@@ -43,6 +44,7 @@ class Client:
         """None until the first prompt, so that a replayed history is not taken for news."""
         self._turn: asyncio.Task[None] | None = None
         self._interrupted = self._resumable = False
+        self._cancellable_at = 0.0
 
     async def open(self, command: Sequence[str], old_session: str | None) -> bool:
         """Whether the old session was resumed."""
@@ -60,6 +62,7 @@ class Client:
         prompt.flatten(self._workplace.uploads, images_sent_apart=self._session.takes_images)  # Its files may not fit.
 
     def send(self, prompt: Prompt) -> None:
+        self._cancellable_at = time.monotonic() + _CANCEL_AFTER
         self._turn = self._own(self._take_turn(prompt))
 
     def interrupt(self) -> None:
@@ -114,7 +117,11 @@ class Client:
         self._emit(ending)
 
     async def _cancel(self, turn: asyncio.Task[None]) -> None:
-        """An agent that is still setting the turn up can miss a cancel, so it is repeated."""
+        """An agent that is still setting the turn up can miss a cancel, so it is repeated.
+
+        One in the turn's first moments can leave Copilot deaf to all later ones, so it waits for those to pass.
+        """
+        await asyncio.wait([turn], timeout=max(self._cancellable_at - time.monotonic(), 0))
         params = {"sessionId": self._session.id}
         with contextlib.suppress(ConnectionError):
             while not turn.done():
