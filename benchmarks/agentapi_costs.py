@@ -1,16 +1,15 @@
 """What each server costs around a line program, which itself takes next to no time."""
 
-import contextlib
 import re
-import socket
 import statistics
+import subprocess
 import time
 
 from benchmarks.agentapi_servers import LINE_PROGRAM, OURS, SERVERS, THEIRS, Stuck, print_table, running
 
 METHOD = """
-Turns and delays are medians. CPU and memory are the server's own, with one `/events` subscriber. Requests come from 8
-kept-alive connections."""
+Turns and delays are medians. CPU and memory are the server's own, with one `/events` subscriber. Requests come from
+`wrk`, over 32 connections."""
 
 
 def start_up(server):
@@ -51,21 +50,10 @@ def idle(server, seconds):
     yield f"memory growth in {seconds:g} idle s, MB", (server.process.memory_info().rss - memory) / 1e6
 
 
-def status_requests(server, seconds=2):
-    address = server.http.base_url.host, server.http.base_url.port
-    with contextlib.ExitStack() as stack:
-        connections = [stack.enter_context(socket.create_connection(address, 60)) for _ in range(8)]
-        count, start = 0, time.monotonic()
-        while (taken := time.monotonic() - start) < seconds:
-            for connection in connections:
-                connection.sendall(b"GET /status HTTP/1.1\r\nhost: localhost\r\n\r\n")
-            for connection in connections:
-                answer = b""
-                while b"}" not in answer:
-                    answer += connection.recv(4096) or b"}"
-                assert answer.startswith(b"HTTP/1.1 200"), answer
-                count += 1
-    yield "`GET /status`, requests a second", count / taken
+def status_requests(server):
+    report = subprocess.check_output(["wrk", "-t1", "-c32", "-d5", str(server.http.base_url.join("status"))], text=True)
+    assert "Non-2xx" not in report, report
+    yield "`GET /status`, requests a second", float(re.search(r"Requests/sec: +(\S+)", report)[1])
 
 
 def long_output(server):

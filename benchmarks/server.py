@@ -1,6 +1,7 @@
 """Start-up, memory, idleness, a turn on a line program, validation and each plain operation."""
 
 import contextlib
+import os
 import subprocess
 import time
 
@@ -56,8 +57,9 @@ def main():
             files = iter({"file": (f"{number}.bin", bytes(size))} for number in range(5))
             upload = timed(lambda files=files: server.api.post("/upload", files=next(files)).raise_for_status(), 5)
             row(f"`POST /upload` of {size >> 10:,} KiB", upload)
-    for arguments in (["--version"], ["server", "--help"], ["check"]):
-        row(f"`moorage {' '.join(arguments)}`", command(*arguments))
+    os.environ.setdefault("ANTHROPIC_API_KEY", "only-checked-for")
+    for line in ("--version", "server --help", "check", "check examples/assistant.yaml", "conform --seed 1"):
+        row(f"`moorage {line}`", command(*line.split()))
 
 
 if __name__ == "__main__":

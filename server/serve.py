@@ -119,7 +119,7 @@ def _application(api: Api, port: access.Port, flags: argparse.Namespace) -> Edge
 
 def _announce(pool: Pool, urls: dict[spec.Spec, str], terms: Terms) -> None:
     bases = {served.name: url + served.base_path for served, url in urls.items()}
-    lines = [f"moorage {__version__} serves {pool.agent.type}"]
+    lines = [f"moorage {__version__} serves {', '.join(pool.agent.models)}"]
     if "agentapi" in bases:
         lines += [f"  AgentAPI  {bases['agentapi']}", f"  Page      {next(iter(urls.values()))}/chat"]
         target, body = f"{bases['agentapi']}/message", '{"type": "user", "content": "hello"}'
