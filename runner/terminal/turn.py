@@ -20,6 +20,7 @@ _LOOK_AGAIN = 0.25
 _DIALOG_SETTLES = 0.08
 _INTERRUPT_SETTLES = 0.6
 _LONGEST_PAINT = 20.0
+_AFTERWORD = 1 << 20
 
 
 class Turn:
@@ -152,7 +153,7 @@ class Turn:
             self._reply.quote(exact)
         plain = ending.plain and not failure and not self._interruption
         # aider's own threads can draw over the end of its reply.
-        spoilt = self._message.lost or (plain and not record.wording.is_painted(self._text, reach=len(self._text)))
+        spoilt = self._message.lost or (plain and not record.wording.is_painted(self._text, reach=_AFTERWORD))
         text = exact if spoilt and exact else self._text
         self._reply.close(ending.without_failure(text) if failure else text, hold=bool(failure))
         record.finish(plain=plain)

@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+_LETTER = re.compile(r"[^\W_]")
+_CLOSING_SIGN = re.compile(r"([.!?:。！？\U0001F300-\U0001FAFF])[\s*_`~]*\Z")
+
 
 @dataclass(slots=True)
 class _Message:
@@ -51,10 +54,7 @@ class Wording:
         return "\n\n".join(texts)
 
     def is_painted(self, view: str, reach: int = 2000) -> bool:
-        """Whether a view shows the last words, whatever has become of their markup."""
-        lines = map(_letters, reversed(self.last[-400:].split("\n")))
-        return next(filter(None, lines), "")[-16:] in _letters(view[-reach:])
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text)
+        """Whether a view shows the last words and the sign that closes them, whatever has become of their markup."""
+        line = next(filter(_LETTER.search, reversed(self.last[-400:].split("\n"))), "")
+        wanted = [*_LETTER.findall(line)[-16:], *_CLOSING_SIGN.findall(line)]
+        return bool(re.search(r"[\W_]*".join(map(re.escape, wanted)), view[-reach:]))

@@ -66,3 +66,18 @@ def test_a_closing_statement_supplies_lost_pieces(closing, whole):
     wording.add("m", 0, "one ", last=False)
     wording.closing = closing
     assert wording.text(final=True) == whole
+
+
+@pytest.mark.parametrize(
+    ("exact", "early", "whole"),
+    [
+        ("Answer 1.", "● Answer 1", "● Answer 1."),
+        ("Is it **done, then?**", "Is it done,\n  then", "Is it done,\n  then?"),
+        ("```py\nx = 10\n```", " 1 x = 1", " 1 x = 10"),
+        ("Shipped 🎉", "Shipped", "Shipped 🎉"),
+    ],
+)
+def test_last_words_are_painted_only_with_their_closing_sign(exact, early, whole):
+    wording = Wording()
+    wording.closing = exact
+    assert (wording.is_painted(early), wording.is_painted(whole)) == (False, True)
