@@ -35,7 +35,7 @@ class Launch:
     model: str
     """One of `Agent.models`."""
     first: bool = False
-    """The first launch of `default`: only it keeps arguments that resume a session or carry a task."""
+    """The first launch of `default`: only it gets the user's `--continue`, first task and the like."""
     session: str | None = None
     """The session to resume. If that fails, a transport starts afresh or exits, and is then told the history."""
 
